@@ -1,0 +1,17 @@
+"""What is searched: the `Problem` interface, the spaces and the built-in problems."""
+
+from .catalog import built_in, built_in_problems, load_problem
+from .errors import SkerryError
+from .problem import CompiledProblem, Problem
+from .spaces import Bits, Space
+
+__all__ = [
+    "Bits",
+    "CompiledProblem",
+    "Problem",
+    "SkerryError",
+    "Space",
+    "built_in",
+    "built_in_problems",
+    "load_problem",
+]

@@ -1,0 +1,78 @@
+"""Random numbers for kernels (SplitMix64).
+
+The state is an array of one word, by convention named `random` and passed first. It is far cheaper
+to hand to a kernel than a `numpy.random.Generator`, and is checkpointed like any other array.
+"""
+
+import hashlib
+
+import numpy as np
+
+from .cache import Array, kernel
+from .maths import log
+
+
+def random_state(*labels: int | str) -> Array:
+    """An independent stream for each combination of labels, such as (seed, "island", 3)."""
+    digest = hashlib.blake2b("/".join(map(str, labels)).encode(), digest_size=8).digest()
+    return np.array([int.from_bytes(digest, "little")], dtype=np.uint64)
+
+
+def generator(random: Array) -> "np.random.Generator":
+    """A NumPy generator seeded by the next draw, for code that is not compiled."""
+    return np.random.Generator(np.random.PCG64(random_word(random)))
+
+
+@kernel
+def scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def random_word(random: Array) -> np.uint64:
+    random[0] += np.uint64(0x9E3779B97F4A7C15)
+    return scramble(random[0])
+
+
+@kernel
+def uniform(random: Array) -> float:
+    """A number from 0 up to, but not including, 1."""
+    return float(np.int64(random_word(random) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def below(random: Array, limit: int) -> int:
+    """A whole number from 0 up to, but not including, `limit`."""
+    return int(uniform(random) * limit)
+
+
+@kernel
+def exponential(random: Array) -> float:
+    return -log(1.0 - uniform(random))
+
+
+@kernel
+def failures_before_success(random: Array, mean_wait: float) -> int:
+    """A geometric draw, to skip to the next rare event. `mean_wait` is `wait_for(probability)`."""
+    return int(min(1e18, exponential(random) * mean_wait)) if mean_wait < np.inf else 10**18
+
+
+@kernel
+def wait_for(probability: float) -> float:
+    return -1.0 / log(1.0 - probability) if 1.0 - probability < 1.0 else np.inf
+
+
+@kernel
+def shuffle(random: Array, items: Array) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = below(random, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+@kernel
+def shuffled_range(random: Array, count: int) -> Array:
+    items = np.arange(count)
+    shuffle(random, items)
+    return items

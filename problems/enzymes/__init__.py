@@ -1,0 +1,1 @@
+"""Panels of restriction enzymes for PCR-RFLP typing."""

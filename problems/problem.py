@@ -1,0 +1,157 @@
+"""The one interface behind which every problem sits."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .compiled import Array
+from .errors import SkerryError, unknown
+from .spaces import Bits, Space
+
+# The front's table has these columns beside the objectives.
+RESERVED_NAMES = (
+    *("solution", "genome", "island", "generation", "violation"),
+    *("score", "scaled", "preference", "description"),
+)
+
+
+class Problem:
+    """A space, named objectives and a pure function that scores a batch of genomes.
+
+    `function` takes an array with a row per genome and returns the shape (n,) or (n, objectives).
+    Objectives are minimised, except those named in `maximize` (`True` names them all). `constraints`
+    takes the same array and returns (n,) or (n, constraints): a positive value is a violation.
+    A subclass may override `evaluate` instead of passing a function.
+    """
+
+    kind: ClassVar[str] = "generic"  # tells readers of a run folder how to present the solutions
+
+    def __init__(
+        self,
+        space: Space,
+        function: Callable[[Array], Any] | None = None,
+        *,
+        objectives: Sequence[str] = ("loss",),
+        maximize: bool | Sequence[str] = False,
+        constraints: Callable[[Array], Any] | None = None,
+        name: str | None = None,
+    ) -> None:
+        if not isinstance(space, Space):
+            raise SkerryError(f"A problem's first argument is its space, such as Bits(64), not {space!r}.")
+        if not callable(function) and type(self).evaluate is Problem.evaluate:
+            raise SkerryError(f"A problem's second argument is its fitness function, not {function!r}.")
+        self.space = space
+        self.function = function
+        self.constraints = constraints
+        self.objectives = _objective_names(objectives)
+        self.signs = _signs(self.objectives, maximize)
+        self.name = name or getattr(function, "__name__", type(self).__name__).strip("<>")
+
+    @classmethod
+    def per_genome(cls, space: Space, function: Callable[[Array], Any], **options: Any) -> "Problem":
+        """A problem from a function, and optionally `constraints`, of one genome."""
+        if options.get("constraints"):
+            options["constraints"] = _over_rows(options["constraints"])
+        return cls(space, _over_rows(function), **options)
+
+    def evaluate(self, genomes: Array) -> Array:
+        """The (n, objectives) values of genomes as users see them."""
+        assert self.function is not None
+        return _columns(self.function(genomes), len(genomes), self.objectives)
+
+    def measure(self, genomes: Array) -> tuple[Array, Array]:
+        """The engine's entry: packed genomes to minimised objectives (n, k) and violation (n,)."""
+        values = _columns(self.evaluate(self.space.decode(genomes)), len(genomes), self.objectives)
+        violation = np.zeros(len(genomes))
+        if self.constraints:
+            excess = _columns(self.constraints(self.space.decode(genomes)), len(genomes), None)
+            violation += np.maximum(excess, 0).sum(axis=1)
+        if isinstance(self.space, Bits) and self.space.max_ones:
+            violation += np.maximum(np.bitwise_count(genomes).sum(axis=1, dtype=int) - self.space.max_ones, 0)
+        return values * self.signs, violation
+
+    def scale(self, objectives: Array) -> Array:
+        """Minimised objectives on the common scale to which weights apply."""
+        return objectives
+
+    def preference(self, objectives: Array) -> Array:
+        """Per solution of the front, a tier: the recommended one has the best score of the lowest tier."""
+        return np.zeros(len(objectives))
+
+    def text(self, genome: Array) -> str:
+        """One genome, as users see it, on one line."""
+        return self.space.text(genome)
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        """Further facts about one genome in the user's terms, as JSON values."""
+        return {}
+
+    def facts(self) -> dict[str, Any]:
+        """What readers of the run folder need to know about the problem itself, as JSON values."""
+        return {}
+
+    def defaults(self) -> dict[str, Any]:
+        """The run-file settings of the `default` preset."""
+        return self.space.defaults(len(self.objectives))
+
+
+class CompiledProblem(Problem):
+    """A problem that overrides `measure` to score packed genomes directly."""
+
+    def evaluate(self, genomes: Array) -> Array:
+        return self.measure(self.space.encode(genomes))[0] * self.signs
+
+    def measure(self, genomes: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+
+def _objective_names(objectives: Sequence[str]) -> tuple[str, ...]:
+    names = (objectives,) if isinstance(objectives, str) else objectives
+    if not isinstance(names, Sequence) or not names or not all(isinstance(n, str) and n for n in names):
+        raise SkerryError(f'objectives takes names, such as ("cost", "time"), not {objectives!r}.')
+    for name in names:
+        if name in RESERVED_NAMES or names.count(name) > 1:
+            raise SkerryError(f"The logs already have a column {name!r}. Give the objective another name.")
+    return tuple(names)
+
+
+def _signs(objectives: tuple[str, ...], maximize: bool | Sequence[str]) -> Array:
+    if isinstance(maximize, bool):
+        maximize = objectives if maximize else ()
+    maximized = (maximize,) if isinstance(maximize, str) else maximize
+    for name in maximized:
+        if name not in objectives:
+            raise unknown("objective", name, objectives)
+    return np.array([-1.0 if name in maximized else 1.0 for name in objectives])
+
+
+def _over_rows(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
+    @functools.wraps(function, updated=())
+    def over_rows(genomes: Array) -> list[Any]:
+        return [function(genome) for genome in genomes]
+
+    return over_rows
+
+
+def _columns(returned: Any, rows: int, names: tuple[str, ...] | None) -> Array:
+    """What a user's function returned, as floats with a row per genome (and a column per name)."""
+    try:
+        # A tuple holds one array per objective, which a square batch would otherwise transpose.
+        values = np.column_stack(returned) if isinstance(returned, tuple) else np.asarray(returned)
+    except ValueError:
+        came = "parts of unequal length"
+    else:
+        came = f"the shape {values.shape}" if values.dtype.kind in "biuf" else f"{returned!r:.60}"
+        table = values[:, None] if values.ndim == 1 else values
+        fits = table.ndim == 2 and len(table) == rows and (not names or table.shape[1] == len(names))
+        if fits and values.dtype.kind in "biuf":
+            return np.ascontiguousarray(table, dtype=np.float64)
+        if values.ndim == 0 and values.dtype.kind in "biuf":
+            came = "a single number. For a function of one genome, use Problem.per_genome"
+        elif names and table.ndim == 2 and len(table) == rows and table.shape[1] != len(names):
+            came += ". Name each column with objectives=(...)"
+    shape = f"({rows}, {len(names)})" if names and len(names) > 1 else f"({rows},)"
+    source = f"fitness ({', '.join(names)})" if names else "constraints"
+    raise SkerryError(f"Expected the {source} of {rows} genomes as numbers of shape {shape}, but got {came}.")

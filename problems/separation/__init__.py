@@ -1,0 +1,5 @@
+"""Choosing few tests that together tell classes apart: enzymes for virus types, or columns of a table."""
+
+from .confusion import Confusion
+
+__all__ = ["Confusion"]

@@ -1,0 +1,83 @@
+"""Bit strings, which also stand for subsets."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from ..compiled import Array, kernel
+from ..compiled.bitwise import ALL, count_ones, pack, unpack
+from ..compiled.random import random_word
+from ..errors import SkerryError
+from ..validation import Count, checked
+from .space import Space, as_rows
+
+Length = Annotated[Count, Field(le=10_000_000)]
+
+
+@dataclass(frozen=True)
+class Bits(Space):
+    """`length` bits, seen by users as booleans. With `max_ones`, subsets of 1 to that many items."""
+
+    length: int
+    max_ones: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "length", checked(Length, self.length, "The length of Bits"))
+        object.__setattr__(self, "max_ones", checked(Count | None, self.max_ones, "max_ones"))
+
+    @property
+    def words(self) -> int:
+        return -(-self.length // 64)
+
+    @property
+    def largest_subset(self) -> int:
+        return min(self.length, self.max_ones or self.length)
+
+    def sample(self, random: Array, count: int) -> Array:
+        return _random_bits(random, count, self.length)
+
+    def encode(self, genomes: Any) -> Array:
+        bits = as_rows(genomes, self.length)
+        if bits.dtype != bool and not ((bits == 0) | (bits == 1)).all():
+            raise SkerryError("Expected bits (0, 1, True or False), but got other values.")
+        return pack(bits)
+
+    def decode(self, genomes: Array) -> Array:
+        return unpack(genomes, self.length)
+
+    def text(self, genome: Array) -> str:
+        return (genome.view(np.uint8) + ord("0")).tobytes().decode()
+
+    def statistic(self, genomes: Array, best: int) -> float:
+        return _mean_distance(genomes, best) / self.length
+
+    def defaults(self, objectives: int) -> dict[str, Any]:
+        settings: dict[str, Any] = {"selection": "tournament"}
+        settings["survival"] = "elitism" if objectives == 1 else "nsga2"
+        if self.max_ones:
+            return settings | {"start": "sparse", "mutation": SUBSET_MOVES}
+        return settings | {"start": "uniform", "crossover": "two_point", "mutation": "bit_flip"}
+
+
+SUBSET_MOVES = {"name": "mix", "of": ["add", "drop", "swap"], "weights": [1, 1, 2]}
+
+
+@kernel
+def _random_bits(random: Array, count: int, length: int) -> Array:
+    genomes = np.empty((count, (length + 63) >> 6), np.uint64)
+    for row in range(count):
+        for word in range(genomes.shape[1]):
+            genomes[row, word] = random_word(random)
+        genomes[row, -1] &= ALL >> np.uint64(-length & 63)
+    return genomes
+
+
+@kernel
+def _mean_distance(genomes: Array, best: int) -> float:
+    distance = 0
+    for row in range(genomes.shape[0]):
+        for word in range(genomes.shape[1]):
+            distance += count_ones(genomes[row, word] ^ genomes[best, word])
+    return distance / genomes.shape[0]

@@ -1,0 +1,65 @@
+"""What a kind of genome must provide."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..compiled import Array, kernel
+from ..errors import SkerryError
+
+
+class Space(ABC):
+    """Samples and describes genomes.
+
+    A population's genomes are one C-ordered 2-D array, a row per genome, and equal genomes have equal
+    bytes. Operators and kernels see these *packed* rows; users see them through `decode`.
+    """
+
+    statistic_name: ClassVar[str] = "diversity"
+
+    @abstractmethod
+    def sample(self, random: Array, count: int) -> Array:
+        """`count` uniformly random packed genomes."""
+
+    @abstractmethod
+    def encode(self, genomes: Any) -> Array:
+        """Pack genomes that come from a user, raising `SkerryError` if they are not of this space."""
+
+    def decode(self, genomes: Array) -> Array:
+        """Packed genomes as users see them, in a new array."""
+        return genomes.copy()
+
+    @abstractmethod
+    def defaults(self, objectives: int) -> dict[str, Any]:
+        """The run-file settings that search this space well."""
+
+    def text(self, genome: Array) -> str:
+        """One decoded genome, on one line."""
+        return " ".join(map(str, genome.tolist()))
+
+    def statistic(self, genomes: Array, best: int) -> float:
+        """What to log about a population: by default the share of genes unlike those of row `best`."""
+        return _share_of_unequal_genes(genomes, best)
+
+
+def as_rows(genomes: Any, length: int) -> Array:
+    """A user's genomes as a numeric array of `length` columns."""
+    try:
+        rows = np.asarray(genomes)
+    except ValueError:
+        raise SkerryError(f"Expected rows of {length} genes, but got rows of unequal length.") from None
+    if rows.ndim != 2 or rows.shape[1] != length:
+        raise SkerryError(f"Expected rows of {length} genes, but got the shape {rows.shape}.")
+    if rows.dtype.kind not in "biuf":
+        raise SkerryError(f"Expected genes that are numbers, but got {rows.flat[0]!r}.")
+    return rows
+
+
+@kernel
+def _share_of_unequal_genes(genomes: Array, best: int) -> float:
+    unequal = np.int64(0)
+    for row in range(genomes.shape[0]):
+        for gene in range(genomes.shape[1]):
+            unequal += genomes[row, gene] != genomes[best, gene]
+    return float(unequal / genomes.size)
