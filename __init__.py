@@ -4,10 +4,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skerry.islands import Result, evolve, open_run
+    from skerry.islands import FitnessError, Result, evolve, open_run, resume
     from skerry.problems import Bits, Problem, SkerryError, load_problem
 
-__all__ = ["Bits", "Problem", "Result", "SkerryError", "evolve", "load_problem", "open_run"]
+__all__ = [
+    "Bits",
+    "FitnessError",
+    "Problem",
+    "Result",
+    "SkerryError",
+    "evolve",
+    "load_problem",
+    "open_run",
+    "resume",
+]
 
 
 def __getattr__(name: str) -> Any:

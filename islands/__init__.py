@@ -1,0 +1,22 @@
+"""The engine: islands, the coordinator, runners and the run folder."""
+
+from .api import evolve, resume
+from .fitness import FitnessError
+from .interrupts import Interrupted
+from .progress import Progress
+from .result import Result, open_run
+from .runners import WorkersLost
+from .solutions import Front, Solution
+
+__all__ = [
+    "FitnessError",
+    "Front",
+    "Interrupted",
+    "Progress",
+    "Result",
+    "Solution",
+    "WorkersLost",
+    "evolve",
+    "open_run",
+    "resume",
+]

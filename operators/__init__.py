@@ -1,0 +1,17 @@
+"""How a population changes: starts, selection, variation and survival."""
+
+from .combine import Chain, Mix, Reproduction
+from .grid import Grid
+from .nsga2 import Nsga2
+from .population import Population
+from .protocols import Context, Operator, Selection, Start, Survival, Variation
+from .registry import built_in_operators
+from .selection import ByObjective, Everyone, LinearRanking, NonlinearRanking, Roulette, Sus, Tournament
+from .starts import Uniform
+from .survival import Elitism, GenerationGap, Truncation
+
+__all__ = [
+    "ByObjective", "Chain", "Context", "Elitism", "Everyone", "GenerationGap", "Grid", "LinearRanking",
+    "Mix", "NonlinearRanking", "Nsga2", "Operator", "Population", "Reproduction", "Roulette", "Selection",
+    "Start", "Survival", "Sus", "Tournament", "Truncation", "Uniform", "Variation", "built_in_operators",
+]  # fmt: skip

@@ -2,7 +2,7 @@
 
 from .catalog import built_in, built_in_problems, load_problem
 from .errors import SkerryError
-from .problem import CompiledProblem, Problem
+from .problem import CompiledProblem, Problem, View
 from .spaces import Bits, Space
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Problem",
     "SkerryError",
     "Space",
+    "View",
     "built_in",
     "built_in_problems",
     "load_problem",

@@ -1,15 +1,17 @@
 """Finding a problem by name: one that is built in, or one in a user's file."""
 
+import copy
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .errors import SkerryError, unknown
 from .problem import Problem
 from .user_code import is_reference, load_reference
-from .validation import checked_arguments
+from .validation import checked_arguments, path_parameters
 
 Factory = TypeVar("Factory", bound=Callable[..., Problem])
 
@@ -38,30 +40,36 @@ def built_in_problems() -> dict[str, Callable[..., Problem]]:
     return dict(sorted(_factories.items()))
 
 
-def load_problem(name: str, **options: Any) -> Problem:
+def load_problem(name: str, /, **options: Any) -> Problem:
     """A built-in problem, such as `load_problem("hpv", gel="exact")`, or `"FILE.py:NAME"`."""
-    return resolve_problem({"name": name, **options})[0]
-
-
-def resolve_problem(table: Mapping[str, Any]) -> tuple[Problem, dict[str, Any]]:
-    """The problem that a `[problem]` table names, and that table with its defaults filled in."""
-    options = dict(table)
-    name = options.pop("name", None)
-    if not isinstance(name, str):
-        raise SkerryError('The problem has no name. Add one, such as name = "hpv", under [problem].')
-    if is_reference(name):
-        name, source = load_reference(name)
-    elif name.lower() in built_in_problems():
-        name, source = name.lower(), _factories[name.lower()]
-    else:
-        raise unknown("problem", name, built_in_problems())
-    if isinstance(source, Problem):
-        if options:
-            raise unknown("setting", f"problem.{next(iter(options))}", [])
-        return source, {"name": name}
-    if callable(source):
-        options = checked_arguments(source, options, "problem.")
+    name, source = _find(name)
+    if isinstance(source, Problem) and options:
+        raise unknown("setting", f"problem.{next(iter(options))}", [])
+    if callable(source) and not isinstance(source, Problem):
+        try:
+            options = checked_arguments(source, options, "problem.")
+        except SkerryError as error:
+            if name in _factories:
+                raise
+            raise SkerryError(f"{error} {name} must be a Problem, or a function that returns one.") from None
         source = source(**options)
     if not isinstance(source, Problem):
         raise SkerryError(f"{name} must be a Problem, or a function that returns one, not {source!r:.60}.")
-    return source, {"name": name, **options}
+    problem = copy.copy(source)
+    absolute = {key: value.resolve() if isinstance(value, Path) else value for key, value in options.items()}
+    problem.source = {"name": name, **absolute}
+    return problem
+
+
+def file_options(name: str) -> list[str]:
+    """The options of a problem that are paths."""
+    source = _find(name)[1]
+    return path_parameters(source) if callable(source) and not isinstance(source, Problem) else []
+
+
+def _find(name: str) -> tuple[str, Any]:
+    if is_reference(name):
+        return load_reference(name)
+    if name.lower() not in built_in_problems():
+        raise unknown("problem", name, built_in_problems())
+    return name.lower(), _factories[name.lower()]

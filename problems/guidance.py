@@ -1,13 +1,13 @@
-"""Optional knowledge that a problem can offer to operators."""
+"""Optional knowledge that a problem can offer to operators, by inheriting from one of these."""
 
-from typing import Protocol, runtime_checkable
+from abc import ABC, abstractmethod
 
 from .compiled import Array
 
 
-@runtime_checkable
-class SuggestsItems(Protocol):
+class SuggestsItems(ABC):
     """A subset problem that knows which items are worth adding."""
 
+    @abstractmethod
     def suggest_items(self, random: Array, parents: Array, kept: Array) -> Array:
         """Per row, an item outside `parents` to join `kept` (the parent, perhaps less one), or -1."""

@@ -12,8 +12,8 @@ from .spaces import Bits, Space
 
 # The front's table has these columns beside the objectives.
 RESERVED_NAMES = (
-    *("solution", "genome", "island", "generation", "violation"),
-    *("score", "scaled", "preference", "description"),
+    *("solution", "genome", "island", "generation", "constraint_violation"),
+    *("weighted_sum", "scaled_objectives", "preference_tier", "description", "best_of"),
 )
 
 
@@ -27,6 +27,8 @@ class Problem:
     """
 
     kind: ClassVar[str] = "generic"  # tells readers of a run folder how to present the solutions
+    source: dict[str, Any] | None = None  # the `[problem]` table that made it, unless Python code did
+    monitored: tuple[str, ...] = ()  # further columns of the generation log; see `monitor`
 
     def __init__(
         self,
@@ -80,16 +82,44 @@ class Problem:
         """Per solution of the front, a tier: the recommended one has the best score of the lowest tier."""
         return np.zeros(len(objectives))
 
+    def monitor(self, genomes: Array) -> Array:
+        """The (n, monitored) values to log for the best packed genome of each generation."""
+        return np.empty((len(genomes), 0))
+
+    def views(self) -> dict[str, "View"]:
+        """Other spaces in which an island may search this problem, by the name that its `view` gives."""
+        return {}
+
+    def publish(self, genomes: Array) -> Array:
+        """The final form of packed genomes that the search found, such as with rounded constants."""
+        return genomes
+
+    def known_solutions(self) -> Array | None:
+        """Packed genomes from outside the search, such as from a proof, that join the final front."""
+        return None
+
+    def fingerprint(self) -> dict[str, str]:
+        """What must be unchanged for a run to be resumed, under names that an error can use."""
+        return {"space": repr(self.space), "objectives": repr((self.objectives, self.signs.tolist()))}
+
     def text(self, genome: Array) -> str:
         """One genome, as users see it, on one line."""
         return self.space.text(genome)
+
+    def parse(self, solutions: Any) -> Array:
+        """The packed genomes of the solutions that a user gives as `initial`."""
+        return self.space.encode(solutions)
 
     def describe(self, genome: Array) -> dict[str, Any]:
         """Further facts about one genome in the user's terms, as JSON values."""
         return {}
 
     def facts(self) -> dict[str, Any]:
-        """What readers of the run folder need to know about the problem itself, as JSON values."""
+        """What belongs in the description of every solution alike, as JSON values."""
+        return {}
+
+    def attachment(self) -> dict[str, Any]:
+        """What later commands need in order to use a solution without this object, as JSON values."""
         return {}
 
     def defaults(self) -> dict[str, Any]:
@@ -105,6 +135,26 @@ class CompiledProblem(Problem):
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
         raise NotImplementedError
+
+
+class View(CompiledProblem):
+    """A problem seen through another space. Its genomes score exactly as their common form does."""
+
+    def __init__(self, common: Problem, space: Space) -> None:
+        super().__init__(space, objectives=common.objectives, name=common.name)
+        self.common, self.signs = common, common.signs
+
+    def to_common(self, genomes: Array) -> Array:
+        raise NotImplementedError
+
+    def from_common(self, genomes: Array) -> Array:
+        raise NotImplementedError
+
+    def measure(self, genomes: Array) -> tuple[Array, Array]:
+        return self.common.measure(self.to_common(genomes))
+
+    def scale(self, objectives: Array) -> Array:
+        return self.common.scale(objectives)
 
 
 def _objective_names(objectives: Sequence[str]) -> tuple[str, ...]:

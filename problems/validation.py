@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
@@ -54,9 +55,14 @@ def checked_arguments(target: Callable[..., Any], given: Mapping[str, Any], pref
     return arguments
 
 
+def path_parameters(target: Callable[..., Any]) -> list[str]:
+    return [name for name, known in _parameters(target).items() if known.annotation in (Path, Path | None)]
+
+
 @functools.cache
 def _parameters(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(target, eval_str=True).parameters
+    parameters = inspect.signature(target, eval_str=True).parameters
+    return {name: p for name, p in parameters.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
 @functools.cache

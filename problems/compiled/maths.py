@@ -37,7 +37,21 @@ def exp(value: float) -> float:
     doublings = np.floor(clipped * 1.4426950408889634 + 0.5)
     rest = (clipped - doublings * LN2_HIGH) - doublings * LN2_LOW
     series = 1.0
-    for inverse in (1 / 13, 1 / 12, 1 / 11, 1 / 10, 1 / 9, 1 / 8, 1 / 7, 1 / 6, 1 / 5, 1 / 4, 1 / 3, 0.5, 1.0):
+    for inverse in (
+        1 / 13,
+        1 / 12,
+        1 / 11,
+        1 / 10,
+        1 / 9,
+        1 / 8,
+        1 / 7,
+        1 / 6,
+        1 / 5,
+        1 / 4,
+        1 / 3,
+        0.5,
+        1.0,
+    ):
         series = 1.0 + series * (rest * inverse)
     # Two factors, so that overflow and underflow happen in the product and not in an exponent field.
     half = np.int64(doublings) >> 1

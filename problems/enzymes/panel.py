@@ -7,17 +7,20 @@ import numpy as np
 from ..compiled import Array, kernel
 from ..compiled.bitwise import ONE, lowest_one, ones_in_row, pack
 from ..compiled.random import below
+from ..errors import SkerryError
+from ..guidance import SuggestsItems
 from ..problem import CompiledProblem
 from ..separation import Confusion
 from ..spaces.bits import SUBSET_MOVES, Bits
 from .fragments import FragmentTable
 from .gel import Gel
+from .restriction import find_enzyme
 
 CLASSIC_WEIGHTS = (0.8, 0.05, 0.15)
 UNSEPARATED_SCALE = 205
 
 
-class PanelProblem(CompiledProblem):
+class PanelProblem(CompiledProblem, SuggestsItems):
     """A bit per enzyme.
 
     `count` is the number of enzymes, `fragments` the largest mean number of fragments that one of them
@@ -59,17 +62,34 @@ class PanelProblem(CompiledProblem):
     def text(self, genome: Array) -> str:
         return " ".join(self.enzymes[index] for index in np.flatnonzero(genome))
 
+    def parse(self, solutions: Any) -> Array:
+        """Also takes a panel as its enzymes' names, in a list or in one text."""
+        if not isinstance(solutions, list | tuple):
+            return super().parse(solutions)
+        panels = [panel.replace(",", " ").split() if isinstance(panel, str) else panel for panel in solutions]
+        if all(
+            isinstance(panel, list | tuple) and all(isinstance(x, str) for x in panel) for panel in panels
+        ):
+            panels = [np.isin(self.enzymes, [self._offered(name) for name in panel]) for panel in panels]
+        return super().parse(panels)
+
+    def _offered(self, name: str) -> str:
+        enzyme = find_enzyme(name).name
+        if enzyme not in self.enzymes:
+            raise SkerryError(f"{name} is not among the enzymes of this search. Leave it out.")
+        return enzyme
+
     def describe(self, genome: Array) -> dict[str, Any]:
         confused = self.confusion.confused_pairs(np.flatnonzero(genome).tolist())
-        names = [sample.name for sample in self.table.samples]
         return {
             "enzymes": self.text(genome).split(),
             "unseparated": len({self.table.samples[sample].type for pair in confused for sample in pair}),
-            "inseparable": [[names[first], names[second]] for first, second in self.confusion.inseparable],
         }
 
     def facts(self) -> dict[str, Any]:
-        return {"types": len(self.types), "enzymes": len(self.enzymes), "gel": vars(self.gel)}
+        names = [sample.name for sample in self.table.samples]
+        inseparable = [[names[first], names[second]] for first, second in self.confusion.inseparable]
+        return {"types": len(self.types), "gel": vars(self.gel), "inseparable": inseparable}
 
     def defaults(self) -> dict[str, Any]:
         return {

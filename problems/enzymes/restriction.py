@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import unknown
 from .bases import base_sets, mismatches, reverse_complement
 
 # These cut methylated DNA only, and a PCR product is not methylated.
@@ -50,3 +51,12 @@ def commercial_enzymes() -> tuple[Enzyme, ...]:
             groups[enzyme.site, enzyme.fst5, enzyme.size + enzyme.fst3].append(str(enzyme))
     merged = [Enzyme(names[0], *cut, aliases=tuple(sorted(names[1:]))) for cut, names in groups.items()]
     return tuple(sorted(merged, key=lambda enzyme: enzyme.name))
+
+
+def find_enzyme(name: str) -> Enzyme:
+    """An enzyme by its own or any isoschizomer's name, in any letter case."""
+    by_name = {known: enzyme for enzyme in commercial_enzymes() for known in (enzyme.name, *enzyme.aliases)}
+    for known, enzyme in by_name.items():
+        if known.lower() == name.strip().lower():
+            return enzyme
+    raise unknown("enzyme", name, by_name)

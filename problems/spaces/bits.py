@@ -32,6 +32,10 @@ class Bits(Space):
         return -(-self.length // 64)
 
     @property
+    def genome_bytes(self) -> int:
+        return 8 * self.words
+
+    @property
     def largest_subset(self) -> int:
         return min(self.length, self.max_ones or self.length)
 

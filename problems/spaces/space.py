@@ -18,6 +18,11 @@ class Space(ABC):
 
     statistic_name: ClassVar[str] = "diversity"
 
+    @property
+    @abstractmethod
+    def genome_bytes(self) -> int:
+        """The size of one packed genome."""
+
     @abstractmethod
     def sample(self, random: Array, count: int) -> Array:
         """`count` uniformly random packed genomes."""

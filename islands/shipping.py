@@ -1,0 +1,33 @@
+"""Sending users' code to processes that cannot see their files."""
+
+import contextlib
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+
+import cloudpickle
+
+
+@contextlib.contextmanager
+def users_modules_by_value() -> Iterator[None]:
+    """Within this, cloudpickle sends the code of modules that are not installed, and not just its name."""
+    installed = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    skipped = {"__main__", "__mp_main__", "skerry", *cloudpickle.list_registry_pickle_by_value()}
+    own, compiled = {}, set()
+    for name, module in list(sys.modules.items()):
+        attributes = getattr(module, "__dict__", {})
+        file = attributes.get("__file__")
+        if isinstance(file, str) and not file.startswith(installed) and attributes.get("__name__") == name:
+            if not file.endswith(".py"):
+                compiled.add(name.partition(".")[0])  # such a package can only be imported
+            elif name not in skipped and not name.startswith("skerry."):
+                own[name] = module
+    modules = [module for name, module in own.items() if name.partition(".")[0] not in compiled]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,100 @@
+"""A user's plain function, or callable object, in the role of an operator.
+
+It gets a `numpy.random.Generator` first, sees genomes as users do, and has its answer checked.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..problems import SkerryError
+from ..problems.compiled import Array
+from ..problems.compiled.random import generator
+from .population import Population
+from .protocols import Context, Operator, Selection, Start, Survival, Variation
+
+
+@dataclass(frozen=True)
+class UserFunction:
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+
+    @property
+    def label(self) -> str:
+        return str(getattr(self.function, "__name__", type(self.function).__name__))
+
+    def __call__(self, random: Array, *arguments: Any) -> Any:
+        return self.function(generator(random), *arguments, **self.options)
+
+    def genomes(self, returned: Any, count: int, context: Context) -> Array:
+        try:
+            genomes = context.space.encode(returned)
+        except SkerryError as error:
+            raise SkerryError(f"The operator {self.label} must return genomes. {error}") from None
+        if len(genomes) != count:
+            raise SkerryError(f"The operator {self.label} must return {count} genomes, not {len(genomes)}.")
+        return genomes
+
+    def rows(self, returned: Any, limit: int) -> Array:
+        rows = np.asarray(returned)
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or not ((rows >= 0) & (rows < limit)).all():
+            raise SkerryError(
+                f"The operator {self.label} must return row numbers below {limit}: {rows!r:.60}"
+            )
+        return rows.astype(np.int64)
+
+
+def _as_users_see(population: Population, context: Context) -> Population:
+    copy = population.take(np.arange(len(population)))
+    copy.genomes = context.space.decode(copy.genomes)
+    return copy
+
+
+class _Start(Start):
+    call: UserFunction  # (rng, count) -> genomes
+
+    def start(self, random: Array, count: int, context: Context) -> Array:
+        return self.call.genomes(self.call(random, count), count, context)
+
+
+class _Selection(Selection):
+    call: UserFunction  # (rng, population, count) -> rows
+
+    def select(self, random: Array, count: int, context: Context) -> Array:
+        population = context.population
+        rows = self.call.rows(self.call(random, _as_users_see(population, context), count), len(population))
+        if len(rows) != count:
+            raise SkerryError(f"The operator {self.call.label} must return {count} rows, not {len(rows)}.")
+        return rows
+
+
+class _Variation(Variation):
+    call: UserFunction  # (rng, genomes) -> genomes
+
+    def labels(self) -> list[str]:
+        return [self.call.label]
+
+    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
+        return self.call.genomes(self.call(random, context.space.decode(genomes)), len(genomes), context)
+
+
+class _Survival(Survival):
+    call: UserFunction  # (rng, pool, size) -> rows, best first
+
+    def admit(self, random: Array, residents: Population, newcomers: Population, context: Context) -> Array:
+        pool = _as_users_see(Population.join([residents, newcomers]), context)
+        rows = self.call.rows(self.call(random, pool, min(context.size, len(pool))), len(pool))
+        if not len(rows):
+            raise SkerryError(f"The operator {self.call.label} must keep at least one row.")
+        return rows
+
+
+# Per role, its adapter and how many arguments that passes.
+ADAPTERS: dict[type[Operator], tuple[Callable[[UserFunction], Operator], int]] = {
+    Start: (_Start, 2),
+    Selection: (_Selection, 3),
+    Variation: (_Variation, 2),
+    Survival: (_Survival, 3),
+}

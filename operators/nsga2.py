@@ -1,0 +1,54 @@
+"""Survival by Pareto rank and crowding."""
+
+import numpy as np
+
+from ..problems.compiled import Array, kernel
+from .crowding import least_crowded
+from .ordering import reorder_by
+from .pareto import lexicographic, pareto_ranks
+from .population import Population
+from .protocols import Context, Survival
+
+
+class Nsga2(Survival):
+    """NSGA-II: keeps the best fronts. If `weak`, only a point better in every objective dominates."""
+
+    weak: bool = False
+
+    def admit(self, random: Array, residents: Population, newcomers: Population, context: Context) -> Array:
+        objectives = np.concatenate([residents.objectives, newcomers.objectives])
+        violation = np.concatenate([residents.violation, newcomers.violation])
+        return _best_fronts(objectives, violation, min(context.size, len(violation)), self.weak)
+
+
+@kernel
+def _best_fronts(objectives: Array, violation: Array, size: int, weak: bool) -> Array:
+    rows, feasible, infeasible = np.empty(len(violation), np.int64), 0, len(violation)
+    for row in range(len(violation) - 1, -1, -1):
+        if violation[row]:
+            infeasible -= 1
+            rows[infeasible] = row
+        else:
+            rows[feasible] = row
+            feasible += 1
+    ordered = lexicographic(objectives, rows[:feasible])
+    ranks = pareto_ranks(objectives, ordered, weak)
+    bounds = np.zeros(feasible + 2, np.int64)
+    for rank in ranks:
+        bounds[rank + 2] += 1
+    for rank in range(feasible):
+        bounds[rank + 2] += bounds[rank + 1]
+    for place in range(feasible):
+        rows[bounds[ranks[place] + 1]] = ordered[place]
+        bounds[ranks[place] + 1] += 1
+    chosen, count, rank = np.empty(size, np.int64), 0, 0
+    while count < size:
+        if count < feasible:
+            group = least_crowded(objectives, rows[bounds[rank] : bounds[rank + 1]], size - count)
+        else:
+            group = reorder_by(rows[feasible:], violation)[: size - count]
+        for row in group:
+            chosen[count] = row
+            count += 1
+        rank += 1
+    return chosen
