@@ -1,0 +1,40 @@
+"""The `skerry` command. Each command parses, makes one call of the Python API, and prints.
+
+The engine is imported inside the commands, so that `skerry --help` answers at once.
+"""
+
+import typer
+
+from . import runs
+from .errors import explained
+
+app = typer.Typer(
+    help="Island-model evolution: one seed, one answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (runs.run, runs.resume, runs.show):
+    app.command()(explained(command))
+app.command("list")(explained(runs.list_built_in))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"skerry {metadata.version('skerry')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: bool = typer.Option(False, "--version", help="Print the version.", callback=_print_version, is_eager=True),
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="skerry")

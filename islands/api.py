@@ -113,9 +113,7 @@ def _resumed_plan(
     except tomllib.TOMLDecodeError as error:
         raise SkerryError(f"run.toml in {folder} is not valid TOML: {error}. Restore it.") from None
     if settings.keys() & {"generations", "evaluations"}:  # a new budget takes the place of the old ones
-        table = {
-            key: value for key, value in table.items() if key not in ("generations", "evaluations", "seconds")
-        }
+        table = {key: value for key, value in table.items() if key not in ("generations", "evaluations", "seconds")}
     plan = make_plan(override(table, settings), problem)
     if checkpoint:
         state = checkpoint.state

@@ -42,9 +42,7 @@ def last_generation(plan: Plan) -> int:
     """The last generation that the limits on generations and evaluations allow."""
     limit = ENDLESS if plan.stopping.generations is None else plan.stopping.generations
     if budget := plan.stopping.evaluations:
-        return (
-            bisect.bisect_right(range(min(limit, budget, ENDLESS) + 1), budget, key=plan.evaluations_by) - 1
-        )
+        return bisect.bisect_right(range(min(limit, budget, ENDLESS) + 1), budget, key=plan.evaluations_by) - 1
     return limit
 
 
@@ -71,17 +69,14 @@ def _clock(runner: Runner) -> float:
 
 def _merge(plan: Plan, before: RunState | None, leg: Leg, seconds: float) -> RunState:
     reports = leg.reports
-    front = Findings.join(
-        [*([before.front] if before else []), *(report.front for report in reports)]
-    ).front()
+    front = Findings.join([*([before.front] if before else []), *(report.front for report in reports)]).front()
     improved = before.improved if before else 0
     if is_mark(plan, leg.last):
         improved = int(front.generation.max(initial=improved))
         front = front.thinned(plan.run.front_size)
     best = Findings.join([*([before.best] if before else []), *(report.best for report in reports)])
     island_bests = [
-        _better(before.island_bests[island] if before else None, report.best)
-        for island, report in enumerate(reports)
+        _better(before.island_bests[island] if before else None, report.best) for island, report in enumerate(reports)
     ]
     failed = (before.failed if before else 0) + sum(report.failed for report in reports)
     states = [report.state for report in reports]

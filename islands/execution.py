@@ -45,9 +45,7 @@ def execute(plan: Plan, folder: Folder, resumed: Checkpoint | None, how: Executi
             if not (interrupts.received or isinstance(error, KeyboardInterrupt)):
                 raise
             reached = f"after generation {recorder.state.generation}" if recorder.state else "at the start"
-            raise Interrupted(
-                f"Interrupted {reached}. {advice}", interrupts.received or signal.SIGINT
-            ) from None
+            raise Interrupted(f"Interrupted {reached}. {advice}", interrupts.received or signal.SIGINT) from None
 
 
 def _search(plan: Plan, recorder: Recorder, interrupts: Interrupts, how: Execution) -> tuple[RunState, str]:
@@ -70,9 +68,7 @@ def _search(plan: Plan, recorder: Recorder, interrupts: Interrupts, how: Executi
         return replace(state, seconds=state.seconds + time.perf_counter() - started), runner.backend
 
 
-def _follow(
-    plan: Plan, runner: Runner, recorder: Recorder, interrupts: Interrupts, how: Execution
-) -> RunState:
+def _follow(plan: Plan, runner: Runner, recorder: Recorder, interrupts: Interrupts, how: Execution) -> RunState:
     for leg, state in coordinate(plan, runner, recorder.state):
         with interrupts.held():
             recorder.record(leg, state, runner.take_recoveries())

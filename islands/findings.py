@@ -9,7 +9,7 @@ from ..operators import Population
 from ..operators.crowding import least_crowded
 from ..operators.pareto import non_dominated
 from ..operators.population import is_better
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 
 
 @dataclass(slots=True, eq=False)
@@ -66,14 +66,10 @@ def _best_distinct(genomes: Array, violation: Array, score: Array, limit: int) -
         place = 0
         while place < count and not _same_genome(genomes, rows[place], row):
             place += 1
-        if place < count and not is_better(
-            violation[row], score[row], violation[rows[place]], score[rows[place]]
-        ):
+        if place < count and not is_better(violation[row], score[row], violation[rows[place]], score[rows[place]]):
             continue
         count = min(limit, max(count, place + 1))
-        while place and is_better(
-            violation[row], score[row], violation[rows[place - 1]], score[rows[place - 1]]
-        ):
+        while place and is_better(violation[row], score[row], violation[rows[place - 1]], score[rows[place - 1]]):
             rows[place] = rows[place - 1]
             place -= 1
         rows[place] = row
@@ -82,7 +78,7 @@ def _best_distinct(genomes: Array, violation: Array, score: Array, limit: int) -
     return rows[:count]
 
 
-@kernel
+@inline
 def _same_genome(genomes: Array, row: int, other: int) -> bool:
     gene = 0
     while gene < genomes.shape[1] and genomes[row, gene] == genomes[other, gene]:

@@ -91,9 +91,7 @@ class Fitness:
         elif stop:
             culprit = f"the genome {self._text(genomes[0])}"
         else:
-            return [
-                Verdict([np.nan] * len(self.problem.objectives), np.inf, f"{type(error).__name__}: {error}")
-            ]
+            return [Verdict([np.nan] * len(self.problem.objectives), np.inf, f"{type(error).__name__}: {error}")]
         raise FitnessError(
             f"{users_traceback(error)}The fitness failed on {culprit}.\n"
             'To rank such genomes last and carry on, set fitness.on_error = "rank_last".'

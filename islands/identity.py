@@ -25,13 +25,9 @@ def identity_of(plan: Plan) -> dict[str, Any]:
 def refuse_changes(plan: Plan, stored: dict[str, Any], probes: Findings) -> None:
     current = identity_of(plan)
     for key, was, now in _differences(stored["settings"], current["settings"], ""):
-        raise SkerryError(
-            f"Cannot resume: the setting {key} was {was!r:.80} and is now {now!r:.80}. Restore it."
-        )
+        raise SkerryError(f"Cannot resume: the setting {key} was {was!r:.80} and is now {now!r:.80}. Restore it.")
     for key, _, _ in _differences(stored["problem"], current["problem"], ""):
-        raise SkerryError(
-            f"Cannot resume: the problem has changed in its {key}. Restore it, or start a new run."
-        )
+        raise SkerryError(f"Cannot resume: the problem has changed in its {key}. Restore it, or start a new run.")
     _refuse_changed_fitness(plan, probes)
 
 

@@ -5,7 +5,6 @@ import time
 import numpy as np
 
 from ..operators import Context, Population
-from ..operators.population import take_rows
 from ..problems import Problem, View
 from ..problems.compiled import Array, loading_seconds
 from ..problems.compiled.random import random_state, shuffled_range
@@ -63,9 +62,7 @@ class _Island:
         self.context = Context(views[self.recipe.view], self.recipe.population)
         self.generation = job.state.generation if job.state else 0
         self.evaluations = job.state.evaluations if job.state else 0
-        self.random = (
-            job.state.random.copy() if job.state else random_state(plan.run.seed, "island", job.island)
-        )
+        self.random = job.state.random.copy() if job.state else random_state(plan.run.seed, "island", job.island)
         self.failures: list[tuple[int, str, str]] = []
         first = self.generation + 1 if job.state else 0
         self.tally = Tally(plan, self.recipe, self.context, job.island, first, job.until)
@@ -77,7 +74,7 @@ class _Island:
         population = context.population
         parents = context.parents = recipe.selection.select(random, self.offspring, context)
         marks = np.zeros(self.offspring, np.int64)
-        genomes = recipe.variation.breed(random, take_rows(population.genomes, parents), context, marks, 0)
+        genomes = recipe.variation.breed(random, population.genomes.take(parents, 0), context, marks, 0)
         children = self._evaluate(genomes)
         self.evaluations += self.offspring
         recipe.variation.learn(self.tally.count_operators(marks, parents, children), context, 0)

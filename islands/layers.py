@@ -43,9 +43,7 @@ def override(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
 
 def table_of(value: Any, key: str) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise SkerryError(
-            f"{key} must be a table of settings, such as [{key}] or {key}.KEY, not {value!r:.60}."
-        )
+        raise SkerryError(f"{key} must be a table of settings, such as [{key}] or {key}.KEY, not {value!r:.60}.")
     return dict(value)
 
 
@@ -58,9 +56,7 @@ def island_tables(table: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _override_island(tables: list[dict[str, Any]], path: list[str], value: Any, dotted: str) -> list[Any]:
     if len(path) < 2 or not path[0].isdecimal() or int(path[0]) >= len(tables):
-        raise SkerryError(
-            f"Cannot set {dotted}: write island.N.KEY, for one of the {len(tables)} [[island]] tables."
-        )
+        raise SkerryError(f"Cannot set {dotted}: write island.N.KEY, for one of the {len(tables)} [[island]] tables.")
     tables[int(path[0])] = _set(tables[int(path[0])], path[1], path[2:], value, dotted)
     return tables
 

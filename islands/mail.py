@@ -25,9 +25,7 @@ class Mail:
             return []
         receivers = self.plan.topology.receivers(epoch, island)
         if receivers:
-            migrants = Migrants(
-                island, state.generation, state.population.take(self._emigrants(island, state))
-            )
+            migrants = Migrants(island, state.generation, state.population.take(self._emigrants(island, state)))
             self._by_epoch.setdefault(epoch, {})[island] = migrants
         return receivers
 

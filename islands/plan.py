@@ -50,9 +50,7 @@ class Plan:
             numbers = (self.recipe_number(island, turn * every + 1) for island in range(islands))
             children = sum(self.recipes[number].offspring for number in numbers)
             if count > islands:
-                total += children * (
-                    every * len(range(turn, epochs, count)) + rest * (epochs % count == turn)
-                )
+                total += children * (every * len(range(turn, epochs, count)) + rest * (epochs % count == turn))
             else:
                 total += children * generation
         return total
@@ -71,12 +69,8 @@ def make_plan(table: Mapping[str, Any], problem: Problem | None = None) -> Plan:
     migration = _section(Migration, table_of(settings.get("migration", {}), "migration"), "migration.")
     fitness = _section(FitnessPolicy, table_of(settings.get("fitness", {}), "fitness"), "fitness.")
     weights = objective_weights(settings.get("weights"), problem.objectives)
-    recipes, recipe_tables = zip(
-        *(make_recipe(problem, one) for one in _recipe_tables(preset, table)), strict=True
-    )
-    shared = {
-        key: value for key, value in recipe_tables[0].items() if all(t[key] == value for t in recipe_tables)
-    }
+    recipes, recipe_tables = zip(*(make_recipe(problem, one) for one in _recipe_tables(preset, table)), strict=True)
+    shared = {key: value for key, value in recipe_tables[0].items() if all(t[key] == value for t in recipe_tables)}
     shared["weights"] = weights.tolist()
     resolved = asdict(run) | asdict(stopping) | shared
     resolved["problem"] = problem.source or {"name": IN_PYTHON + problem.name}

@@ -94,18 +94,14 @@ def _initial(problem: Problem, settings: RecipeSettings) -> Array | None:
     except SkerryError as error:
         raise SkerryError(f"initial must list solutions of this problem. {error}") from None
     if len(genomes) > settings.population:
-        raise SkerryError(
-            f"initial has {len(genomes)} solutions, more than the population. Raise population."
-        )
+        raise SkerryError(f"initial has {len(genomes)} solutions, more than the population. Raise population.")
     return genomes
 
 
 def _account_names(variation: Variation) -> tuple[str, ...]:
     labels, seen = variation.labels(), Counter[str]()
     if len(labels) > MAX_ACCOUNTS:
-        raise SkerryError(
-            f"An island can have at most {MAX_ACCOUNTS} variation operators, not {len(labels)}."
-        )
+        raise SkerryError(f"An island can have at most {MAX_ACCOUNTS} variation operators, not {len(labels)}.")
     names = []
     for label in labels:
         seen[label] += 1

@@ -58,9 +58,7 @@ class Result:
         return result
 
     def __repr__(self) -> str:
-        return (
-            f"Result({self.summary['problem']}, seed={self.seed}, best={self.best!r}, front={self.front!r})"
-        )
+        return f"Result({self.summary['problem']}, seed={self.seed}, best={self.best!r}, front={self.front!r})"
 
 
 def open_run(location: str | os.PathLike[str]) -> Result:

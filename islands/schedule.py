@@ -78,9 +78,7 @@ class Schedule:
             if len(self.leg_end) > self.plan.migration.delay + SPARE_LEAD:
                 self.too_far_ahead.add(island)
                 return
-            self.leg_end[generation] = min(
-                generation + self.leg_length, next_mark(self.plan, generation), self.last
-            )
+            self.leg_end[generation] = min(generation + self.leg_length, next_mark(self.plan, generation), self.last)
         del self.idle[island]
         self.runner.submit(Job(island, state, self.leg_end[generation], arrivals))
 

@@ -56,10 +56,7 @@ class Front(Sequence[Solution]):
         return Solution(
             objectives={name: row[name] for name in self.names},
             feasible=row["constraint_violation"] == 0,
-            **{
-                key: row[key]
-                for key in ("solution", "weighted_sum", "constraint_violation", "island", "generation")
-            },
+            **{key: row[key] for key in ("solution", "weighted_sum", "constraint_violation", "island", "generation")},
             **(self._facts | json.loads(row["description"])),
             genome=_matrix(one["genome"])[0],
         )
@@ -72,9 +69,7 @@ class Front(Sequence[Solution]):
 
     def recommended(self) -> Solution:
         """The lowest weighted sum among the solutions that the problem prefers."""
-        ranking = zip(
-            self.table["preference_tier"].to_pylist(), self.table["weighted_sum"].to_pylist(), strict=True
-        )
+        ranking = zip(self.table["preference_tier"].to_pylist(), self.table["weighted_sum"].to_pylist(), strict=True)
         solution: Solution = self[min(enumerate(ranking), key=lambda entry: entry[1])[0]]
         return solution
 
@@ -84,9 +79,7 @@ class Front(Sequence[Solution]):
         scaled = _matrix(self.table["scaled_objectives"]).T
         for weight, column in zip(objective_weights(weights, self.names), scaled, strict=True):
             sums += weight * column if weight else 0
-        table = self.table.set_column(
-            self.table.column_names.index("weighted_sum"), "weighted_sum", pa.array(sums)
-        )
+        table = self.table.set_column(self.table.column_names.index("weighted_sum"), "weighted_sum", pa.array(sums))
         return Front(table, self.names, self._facts)
 
 
@@ -123,9 +116,7 @@ def solution_table(plan: Plan, found: Findings) -> pa.Table:
         "constraint_violation": population.violation,
         "scaled_objectives": _lists(problem.scale(population.objectives)),
         "preference_tier": problem.preference(population.objectives),
-        "description": pa.array(
-            [json.dumps(jsonable(problem.describe(one))) for one in genomes], pa.string()
-        ),
+        "description": pa.array([json.dumps(jsonable(problem.describe(one))) for one in genomes], pa.string()),
     }
     return pa.table(columns)
 
@@ -146,9 +137,7 @@ def _scored(plan: Plan, genomes: Array) -> Population:
 
 
 def _lists(matrix: Array) -> pa.Array:
-    return pa.ListArray.from_arrays(
-        np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel()
-    )
+    return pa.ListArray.from_arrays(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel())
 
 
 def _matrix(column: pa.ChunkedArray) -> Array:

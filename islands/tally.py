@@ -21,18 +21,14 @@ EVALUATIONS, SECONDS, STATISTIC, FAILED, VIOLATION, OBJECTIVES = 0, 1, 2, 3, 4, 
 
 def log_columns(problem: Problem) -> list[str]:
     leading = ["evaluations", "seconds", problem.space.statistic_name, "failed", "constraint_violation"]
-    paired = [
-        f"{kind}_{name}" for name in ("weighted_sum", *problem.objectives) for kind in ("best", "median")
-    ]
+    paired = [f"{kind}_{name}" for name in ("weighted_sum", *problem.objectives) for kind in ("best", "median")]
     return [*leading, *paired, *problem.monitored]
 
 
 class Tally:
     """The notes of one job, which starts with the generation `first`."""
 
-    def __init__(
-        self, plan: Plan, recipe: Recipe, context: Context, island: int, first: int, last: int
-    ) -> None:
+    def __init__(self, plan: Plan, recipe: Recipe, context: Context, island: int, first: int, last: int) -> None:
         self.plan, self.recipe, self.context, self.island = plan, recipe, context, island
         self.first, self.done = first, 0
         self.rows = np.zeros((last + 1 - first, OBJECTIVES + 2 * len(plan.problem.objectives)))
@@ -115,9 +111,7 @@ def _count_operators(
         for child in range(len(marks)):
             tried, parent = (marks[child] >> account) & 1, np.uint64(parents[child])
             tries += tried
-            successes += tried & is_better(
-                child_violation[child], child_score[child], violation[parent], score[parent]
-            )
+            successes += tried & is_better(child_violation[child], child_score[child], violation[parent], score[parent])
         counts[account, 0], counts[account, 1] = tries, successes
 
 

@@ -32,9 +32,7 @@ class TimedWorker:
         if self._pool is None:
             with users_modules_by_value():
                 pickled = cloudpickle.dumps(self.problem)
-            self._pool = loky.ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, initializer=_load, initargs=(pickled,)
-            )
+            self._pool = loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_load, initargs=(pickled,))
             self._pool.submit(int).result()
         started = time.monotonic()
         try:

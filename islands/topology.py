@@ -8,12 +8,19 @@ from ..problems.compiled.random import random_state, shuffled_range
 from ..problems.errors import unknown
 from .settings import Edges
 
-NAMES = ("ring", "torus", "star", "full", "random", "none")
+LAYOUTS = {
+    "ring": "Each island sends to the next.",
+    "torus": "A grid that wraps round; each island sends to its four neighbours.",
+    "star": "Island 0 exchanges with every other.",
+    "full": "Every island sends to every other.",
+    "random": "A ring in a new order each epoch.",
+    "none": "No migration.",
+}
 MAX_EDGES = 1_000_000
 
 
 class Topology:
-    """A named layout, or a list of (from, to) pairs. `random` is a new ring each epoch."""
+    """A named layout, or a list of (from, to) pairs."""
 
     def __init__(self, layout: str | Edges, islands: int, seed: int) -> None:
         self.islands, self.seed = islands, seed
@@ -47,8 +54,8 @@ def _neighbours(topology: Topology, epoch: int) -> tuple[list[list[int]], list[l
 
 
 def _named_edges(name: str, islands: int) -> list[tuple[int, int]]:
-    if name not in NAMES:
-        raise unknown("topology", name, NAMES)
+    if name not in LAYOUTS:
+        raise unknown("topology", name, LAYOUTS)
     if name == "torus":
         return _torus(islands)
     if name == "none" or islands == 1:

@@ -10,7 +10,7 @@ from ..problems import Problem, SkerryError
 from ..problems.compiled import Array, kernel
 from ..problems.compiled.random import uniform
 from ..problems.validation import NotNegative
-from .population import take_rows
+from .population import copy_row
 from .protocols import Context, Variation
 
 # An adaptive mix forgets this share of its evidence each generation, and reserves this share of the
@@ -76,7 +76,7 @@ class Mix(Combination):
             if end > start:
                 dealt = rows[start:end]
                 context.parents, their_marks = parents[dealt], marks[dealt]
-                bred = part.breed(random, take_rows(genomes, dealt), context, their_marks, account + offset)
+                bred = part.breed(random, genomes.take(dealt, 0), context, their_marks, account + offset)
                 _put_rows(children, marks, dealt, bred, their_marks)
         context.parents = parents
         return children
@@ -138,10 +138,8 @@ def _deal(random: Array, count: int, shares: Array) -> tuple[Array, Array]:
 @kernel
 def _put_rows(genomes: Array, marks: Array, rows: Array, new_genomes: Array, new_marks: Array) -> None:
     for place in range(len(rows)):
-        row = rows[place]
-        marks[row] = new_marks[place]
-        for gene in range(genomes.shape[1]):
-            genomes[row, gene] = new_genomes[place, gene]
+        marks[rows[place]] = new_marks[place]
+        copy_row(new_genomes, place, genomes, rows[place])
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 from .ordering import order_by
 
 
@@ -45,7 +45,7 @@ def _link(objectives: Array, rows: Array, objective: int, values: Array, before:
         after[member] = order[place + 1] if place + 1 < len(rows) else -1
 
 
-@kernel
+@inline
 def _distance(values: Array, before: Array, after: Array, member: int) -> float:
     total = 0.0
     for objective in range(len(values)):
@@ -82,13 +82,13 @@ def _thin(values: Array, before: Array, after: Array, distance: Array, removals:
             distance[member] = -1.0
 
 
-@kernel
+@inline
 def _more_crowded(distance: Array, winners: Array, node: int) -> int:
     left, right = winners[2 * node], winners[2 * node + 1]
     return int(right if distance[right] < distance[left] else left)
 
 
-@kernel
+@inline
 def _replay(distance: Array, winners: Array, member: int) -> None:
     """Update the tree after a member's distance grew, which matters only where it had won."""
     node = (member + len(distance)) >> 1

@@ -40,9 +40,7 @@ class UserFunction:
     def rows(self, returned: Any, limit: int) -> Array:
         rows = np.asarray(returned)
         if rows.ndim != 1 or rows.dtype.kind not in "iu" or not ((rows >= 0) & (rows < limit)).all():
-            raise SkerryError(
-                f"The operator {self.label} must return row numbers below {limit}: {rows!r:.60}"
-            )
+            raise SkerryError(f"The operator {self.label} must return row numbers below {limit}: {rows!r:.60}")
         return rows.astype(np.int64)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..problems import Problem
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 from ..problems.compiled.random import exponential
 from ..problems.errors import unknown
 from ..problems.validation import Count, NotNegative
@@ -73,7 +73,7 @@ def _cells(objectives: Array, violation: Array, contest: int) -> tuple[Array, Ar
     return cells, champions[:count]
 
 
-@kernel
+@inline
 def _same_cell(objectives: Array, row: int, other: int, contest: int) -> bool:
     same = True
     for objective in range(objectives.shape[1]):
@@ -105,9 +105,7 @@ def _front_above_cells(objectives: Array, champions: Array, front: Array, contes
 
 
 @kernel
-def _contest(
-    random: Array, objectives: Array, cells: Array, limits: Array, contest: int, noise: float
-) -> Array:
+def _contest(random: Array, objectives: Array, cells: Array, limits: Array, contest: int, noise: float) -> Array:
     occupants = np.full(len(limits), -1)
     for row in range(len(objectives)):
         cell, value = cells[row], objectives[row, contest]

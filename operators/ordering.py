@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 
 # Up to this length, counting smaller values with vector instructions beats a branching sort.
 COUNTED_RUN = 96
@@ -57,7 +57,7 @@ def best_first(violation: Array, score: Array) -> Array:
     return order
 
 
-@kernel
+@inline
 def median_of_prefix(values: Array, count: int) -> float:
     """The median of the first `count` values, which are overwritten."""
     if count == 0:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 from ..problems.compiled.bitwise import float_bits
 from ..problems.compiled.random import scramble
 from .ordering import reorder_by
 
 
-@kernel
+@inline
 def no_worse(objectives: Array, row: int, other: int) -> bool:
     holds = True
     for objective in range(objectives.shape[1]):
@@ -16,7 +16,7 @@ def no_worse(objectives: Array, row: int, other: int) -> bool:
     return holds
 
 
-@kernel
+@inline
 def hash_without(objectives: Array, row: int, skipped: int) -> np.uint64:
     """A hash of a row's objectives but one."""
     mixed = np.uint64(0)
@@ -126,7 +126,7 @@ def pareto_ranks(objectives: Array, rows: Array, weak: bool) -> Array:
     return ranks
 
 
-@kernel
+@inline
 def _beats(objectives: Array, row: int, other: int, weak: bool) -> bool:
     better = worse = 0
     for objective in range(objectives.shape[1]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..problems import Problem
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +22,9 @@ class Population:
     def scored(
         cls, problem: Problem, weights: Array, genomes: Array, objectives: Array, violation: Array
     ) -> "Population":
-        return cls(genomes, objectives, *_weigh(problem.scale(objectives), violation, weights))
+        scored = cls(genomes, objectives, violation.copy(), np.empty(len(genomes)))
+        _weigh(problem.scale(objectives), weights, scored.violation, scored.score)
+        return scored
 
     @classmethod
     def join(cls, parts: Sequence["Population"]) -> "Population":
@@ -41,37 +43,30 @@ class Population:
 
     def take_with(self, other: "Population", rows: Array) -> "Population":
         """`join([self, other]).take(rows)`, without the copy in between."""
-        return Population(
-            *_take_from_both(
-                self.genomes, self.objectives, self.violation, self.score,
-                other.genomes, other.objectives, other.violation, other.score,
-                rows,
-            )
+        count = len(rows)
+        genomes = np.empty((count, self.genomes.shape[1]), self.genomes.dtype)
+        taken = Population(genomes, np.empty((count, self.objectives.shape[1])), np.empty(count), np.empty(count))
+        _gather(
+            rows,
+            self.genomes, other.genomes, genomes,
+            self.objectives, other.objectives, taken.objectives,
+            self.violation, other.violation, taken.violation,
+            self.score, other.score, taken.score,
         )  # fmt: skip
+        return taken
 
     def reweighed(self, problem: Problem, weights: Array) -> "Population":
         return Population.scored(problem, weights, self.genomes, self.objectives, self.violation)
 
 
-@kernel
+@inline
 def is_better(violation: float, score: float, other_violation: float, other_score: float) -> bool:
     """The one ranking rule: the less violating, then the lower score."""
     return (violation < other_violation) | ((violation == other_violation) & (score < other_score))
 
 
 @kernel
-def take_rows(genomes: Array, rows: Array) -> Array:
-    taken = np.empty((len(rows), genomes.shape[1]), genomes.dtype)
-    for place in range(len(rows)):
-        row = rows[place]
-        for gene in range(genomes.shape[1]):
-            taken[place, gene] = genomes[row, gene]
-    return taken
-
-
-@kernel
-def _weigh(scaled: Array, violation: Array, weights: Array) -> tuple[Array, Array]:
-    checked, score = np.empty(len(scaled)), np.empty(len(scaled))
+def _weigh(scaled: Array, weights: Array, violation: Array, score: Array) -> None:
     for row in range(len(scaled)):
         total, failed = 0.0, violation[row] != violation[row]
         for objective in range(len(weights)):
@@ -79,33 +74,32 @@ def _weigh(scaled: Array, violation: Array, weights: Array) -> tuple[Array, Arra
             failed |= value != value
             if weights[objective]:  # an ignored objective may be infinite
                 total += weights[objective] * value
-        checked[row] = np.inf if failed else violation[row]
+        violation[row] = np.inf if failed else violation[row]
         score[row] = np.inf if failed or total != total else total
-    return checked, score
 
 
 @kernel
-def _take_from_both(
-    genomes: Array, objectives: Array, violation: Array, score: Array,
-    more_genomes: Array, more_objectives: Array, more_violation: Array, more_score: Array,
+def _gather(
     rows: Array,
-) -> tuple[Array, Array, Array, Array]:  # fmt: skip
-    new_genomes = np.empty((len(rows), genomes.shape[1]), genomes.dtype)
-    new_objectives = np.empty((len(rows), objectives.shape[1]))
-    new_violation, new_score = np.empty(len(rows)), np.empty(len(rows))
+    genomes: Array, more_genomes: Array, new_genomes: Array,
+    objectives: Array, more_objectives: Array, new_objectives: Array,
+    violation: Array, more_violation: Array, new_violation: Array,
+    score: Array, more_score: Array, new_score: Array,
+) -> None:  # fmt: skip
     for place in range(len(rows)):
         row = rows[place]
         if row < len(score):
             new_violation[place], new_score[place] = violation[row], score[row]
-            for gene in range(genomes.shape[1]):
-                new_genomes[place, gene] = genomes[row, gene]
-            for objective in range(objectives.shape[1]):
-                new_objectives[place, objective] = objectives[row, objective]
+            copy_row(genomes, row, new_genomes, place)
+            copy_row(objectives, row, new_objectives, place)
         else:
             row -= len(score)
             new_violation[place], new_score[place] = more_violation[row], more_score[row]
-            for gene in range(genomes.shape[1]):
-                new_genomes[place, gene] = more_genomes[row, gene]
-            for objective in range(objectives.shape[1]):
-                new_objectives[place, objective] = more_objectives[row, objective]
-    return new_genomes, new_objectives, new_violation, new_score
+            copy_row(more_genomes, row, new_genomes, place)
+            copy_row(more_objectives, row, new_objectives, place)
+
+
+@inline
+def copy_row(source: Array, row: int, target: Array, place: int) -> None:
+    for column in range(source.shape[1]):
+        target[np.uint64(place), column] = source[np.uint64(row), column]

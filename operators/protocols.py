@@ -12,7 +12,7 @@ from typing import Any, ClassVar, dataclass_transform
 import numpy as np
 
 from ..problems import Problem, SkerryError, Space
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 from .population import Population
 
 
@@ -95,7 +95,7 @@ class Survival(Operator):
         return self.admit(random, residents, children, context)
 
 
-@kernel
+@inline
 def mate_of(row: int, count: int) -> int:
     return row ^ 1 if row ^ 1 < count else 0
 

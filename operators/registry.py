@@ -58,9 +58,7 @@ def build(role: type[Role], value: Any, key: str) -> tuple[Role, dict[str, Any]]
     if isinstance(source, type) and issubclass(source, role):
         return _build_class(role, source, name, options, key)
     if not callable(source) or (isinstance(source, type) and issubclass(source, Operator)):
-        raise SkerryError(
-            f"{key} takes the name of a {role.name} operator or a function, not {source!r:.60}."
-        )
+        raise SkerryError(f"{key} takes the name of a {role.name} operator or a function, not {source!r:.60}.")
     return cast(Role, _adapt(role, source, options, key)), {"name": name, **options}
 
 
@@ -84,9 +82,7 @@ def _adapt(role: type[Operator], source: Any, options: dict[str, Any], key: str)
     try:
         inspect.signature(source).bind(*[None] * passed, **options)
     except TypeError as error:
-        raise SkerryError(
-            f"{key} is called with {passed} arguments, then its settings, but: {error}."
-        ) from None
+        raise SkerryError(f"{key} is called with {passed} arguments, then its settings, but: {error}.") from None
     return adapter(UserFunction(source, options))
 
 

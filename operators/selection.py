@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ..problems import Problem
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, inline, kernel
 from ..problems.compiled.random import below, shuffle, shuffled_range, uniform
 from ..problems.errors import unknown
 from ..problems.validation import Count, Number, Rate
@@ -38,9 +38,7 @@ class ByObjective(Selection):
     def select(self, random: Array, count: int, context: Context) -> Array:
         index = context.problem.objectives.index(self.objective) if self.objective else 0
         sign = context.problem.signs[index] * (-1 if self.largest else 1)
-        return _lowest_valued_of_draws(
-            random, context.population.objectives[:, index] * sign, count, self.size
-        )
+        return _lowest_valued_of_draws(random, context.population.objectives[:, index] * sign, count, self.size)
 
 
 class Everyone(Selection):
@@ -54,9 +52,7 @@ class Roulette(Selection):
     """Independent draws, in proportion to how far a score lies below the worst."""
 
     def select(self, random: Array, count: int, context: Context) -> Array:
-        return _spin(
-            random, proportional_shares(context.population.violation, context.population.score), count
-        )
+        return _spin(random, proportional_shares(context.population.violation, context.population.score), count)
 
 
 class Sus(Selection):
@@ -101,9 +97,7 @@ def _lowest_valued_of_draws(random: Array, values: Array, count: int, entrants: 
         winner = below(random, len(values))
         for _ in range(entrants - 1):
             rival = below(random, len(values))
-            winner = (
-                rival if (values[rival] < values[winner]) | (values[winner] != values[winner]) else winner
-            )
+            winner = rival if (values[rival] < values[winner]) | (values[winner] != values[winner]) else winner
         winners[place] = winner
     return winners
 
@@ -139,7 +133,7 @@ def proportional_shares(violation: Array, score: Array) -> Array:
     return shares
 
 
-@kernel
+@inline
 def _accumulate(shares: Array) -> float:
     for row in range(1, len(shares)):
         shares[row] += shares[row - 1]

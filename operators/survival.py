@@ -43,29 +43,24 @@ class Elitism(Truncation):
 
 def best_of_both(residents: Population, staying: int, others: Population, entering: int, size: int) -> Array:
     """At most `size` rows, from the first `staying` residents and the best `entering` others."""
-    return _merge(
-        residents.violation, residents.score, staying, others.violation, others.score, entering, size
-    )
+    staying, entering = min(staying, len(residents.score)), min(entering, len(others.score))
+    rows = np.empty(min(size, staying + entering), np.int64)
+    _merge(residents.violation, residents.score, staying, others.violation, others.score, entering, rows)
+    return rows
 
 
 @kernel
 def _merge(
-    violation: Array, score: Array, staying: int,
-    new_violation: Array, new_score: Array, entering: int, size: int,
-) -> Array:  # fmt: skip
+    violation: Array, score: Array, staying: int, new_violation: Array, new_score: Array, entering: int, rows: Array
+) -> None:
     newcomers = best_first(new_violation, new_score)[:entering]
-    staying = min(staying, len(score))
-    rows = np.empty(min(size, staying + len(newcomers)), np.int64)
     old = new = 0
     for place in range(len(rows)):
         # Ties go to the newcomer, so that a population drifts across plateaus.
         resident_wins = new == len(newcomers) or (
             old < staying
-            and is_better(
-                violation[old], score[old], new_violation[newcomers[new]], new_score[newcomers[new]]
-            )
+            and is_better(violation[old], score[old], new_violation[newcomers[new]], new_score[newcomers[new]])
         )
         rows[place] = old if resident_wins else len(score) + newcomers[new]
         old += resident_wins
         new += not resident_wins
-    return rows

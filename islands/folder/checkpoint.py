@@ -81,17 +81,13 @@ def load_checkpoint(folder: Folder) -> Checkpoint | None:
 
 def _stems(folder: Folder) -> list[str]:
     names = folder.names("checkpoint")
-    return [
-        name.removeprefix("manifest-").removesuffix(".json") for name in names if name.startswith("manifest-")
-    ]
+    return [name.removeprefix("manifest-").removesuffix(".json") for name in names if name.startswith("manifest-")]
 
 
 def _arrays(checkpoint: Checkpoint) -> dict[str, Array]:
     state, arrays = checkpoint.state, {}
     findings = {"front": state.front, "best": state.best, "probes": checkpoint.probes}
-    populations = {
-        f"migrants/{index}": migrants.population for index, migrants in enumerate(state.in_transit)
-    }
+    populations = {f"migrants/{index}": migrants.population for index, migrants in enumerate(state.in_transit)}
     for number, island in enumerate(state.states):
         findings[f"island/{number}/best"] = state.island_bests[number]
         populations[f"island/{number}"] = island.population
@@ -118,9 +114,7 @@ def _rebuild(manifest: dict[str, Any], content: bytes) -> Checkpoint:
         return Findings(population(prefix), arrays[f"{prefix}/island"], arrays[f"{prefix}/generation"])
 
     states = [
-        IslandState(
-            manifest["generation"], spent, population(f"island/{n}"), arrays[f"island/{n}/random"], {}
-        )
+        IslandState(manifest["generation"], spent, population(f"island/{n}"), arrays[f"island/{n}/random"], {})
         for n, spent in enumerate(manifest["evaluations"])
     ]
     for name, array in arrays.items():

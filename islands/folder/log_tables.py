@@ -97,9 +97,7 @@ class LogRows:
 
     def _migrations(self) -> list[tuple[Any, ...]]:
         plan, rows = self.plan, []
-        seen_as = [
-            plan.problem.views()[recipe.view] if recipe.view else plan.problem for recipe in plan.recipes
-        ]
+        seen_as = [plan.problem.views()[recipe.view] if recipe.view else plan.problem for recipe in plan.recipes]
         for generation, destination, arrivals, kept in self._arrivals:
             fates = iter(kept.tolist())
             for migrants in arrivals:

@@ -29,9 +29,7 @@ class PartWriter:
         if len(rows) or self.is_fresh:
             table = rows if self.open is None else pa.concat_tables([self.open.cast(rows.schema), rows])
             self.folder.write_table(self._part(), table)
-            self.open, self.number = (
-                (table, self.number) if len(table) < PART_ROWS else (None, self.number + 1)
-            )
+            self.open, self.number = (table, self.number) if len(table) < PART_ROWS else (None, self.number + 1)
         self.is_fresh = False
 
     def _part(self) -> str:

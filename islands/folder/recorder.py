@@ -46,9 +46,7 @@ class Recorder:
         started = time.monotonic()
         if self.folder.durable and self.state and self._probes is not None and self.state is not self._saved:
             positions = {name: writer.position for name, writer in self._writers.items()}
-            save_checkpoint(
-                self.folder, Checkpoint(self.state, self._probes, positions, identity_of(self.plan))
-            )
+            save_checkpoint(self.folder, Checkpoint(self.state, self._probes, positions, identity_of(self.plan)))
             self._saved = self.state
         ended = time.monotonic()
         self._due = ended + max(CHECKPOINT_SECONDS, WORK_PER_WRITE * (ended - started))
@@ -57,7 +55,5 @@ class Recorder:
         rows, self._rows = self._rows, LogRows(self.plan)
         for name, table in rows.tables().items():
             if name not in self._writers:
-                self._writers[name] = PartWriter(
-                    self.folder, f"{name}.parquet", self._positions.get(name, (0, 0))
-                )
+                self._writers[name] = PartWriter(self.folder, f"{name}.parquet", self._positions.get(name, (0, 0)))
             self._writers[name].append(table)

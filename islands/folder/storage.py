@@ -101,9 +101,7 @@ class Folder:
                 Path(self.root).mkdir(parents=True, exist_ok=True)
                 lock.acquire()
             except filelock.Timeout:
-                raise SkerryError(
-                    f"Another process is using {self}. Wait for it to end, or stop it."
-                ) from None
+                raise SkerryError(f"Another process is using {self}. Wait for it to end, or stop it.") from None
         try:
             yield
         finally:

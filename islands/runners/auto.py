@@ -36,10 +36,7 @@ class AutoRunner(Runner):
         if self.current is self.local and self.cores > 1 and isinstance(report, Report):
             self.seconds += report.seconds
             self.generations += len(report.rows)
-            if (
-                self._saving(job.until)
-                > START_SECONDS + ACTOR_START_SECONDS * self.plan.run.islands / self.cores
-            ):
+            if self._saving(job.until) > START_SECONDS + ACTOR_START_SECONDS * self.plan.run.islands / self.cores:
                 self._hand_over()
         self.backend, self.workers = self.current.backend, self.current.workers
         self.startup_seconds = self.current.startup_seconds

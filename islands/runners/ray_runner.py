@@ -18,9 +18,7 @@ class RayRunner(Runner):
     def __init__(self, plan: Plan, address: str | None) -> None:
         started = time.perf_counter()
         self._recoveries: list[Recovery] = []
-        self._pool = ActorPool(
-            lambda: Islands(plan).advance, lambda _: plan.run.islands, address, self._note_loss
-        )
+        self._pool = ActorPool(lambda: Islands(plan).advance, lambda _: plan.run.islands, address, self._note_loss)
         self._start_seconds = self.startup_seconds = time.perf_counter() - started
         self._loading_seconds: dict[int, float] = defaultdict(float)
 

@@ -22,9 +22,9 @@ class OnePoint(Variation):
         return 1
 
     def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        return _cut_and_swap(
-            random, genomes, context.space.length, self.rate, self.cuts, self.reduced_surrogate
-        )
+        children, length = genomes.copy(), context.space.length
+        _cut_and_swap(random, genomes, children, length, self.rate, self.cuts, self.reduced_surrogate)
+        return children
 
 
 class TwoPoint(OnePoint):
@@ -56,8 +56,10 @@ class UniformCrossover(Variation):
 
 
 @kernel
-def _cut_and_swap(random: Array, parents: Array, length: int, rate: float, cuts: int, reduced: bool) -> Array:
-    children, words = parents.copy(), parents.shape[1]
+def _cut_and_swap(
+    random: Array, parents: Array, children: Array, length: int, rate: float, cuts: int, reduced: bool
+) -> None:
+    words = parents.shape[1]
     differing, gaps = np.empty((1, words), np.uint64), np.empty(min(cuts, length), np.int64)
     for row in range(0, len(parents), 2):
         if uniform(random) >= rate:
@@ -82,7 +84,6 @@ def _cut_and_swap(random: Array, parents: Array, length: int, rate: float, cuts:
                 children[row, word] ^= differing[0, word] & tail
                 if mate > row:
                     children[mate, word] ^= differing[0, word] & tail
-    return children
 
 
 @kernel

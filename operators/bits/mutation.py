@@ -16,12 +16,14 @@ class BitFlip(Variation):
 
     def vary(self, random: Array, genomes: Array, context: Context) -> Array:
         length = context.space.length
-        return _flip(random, genomes, length, 1 / length if self.rate is None else self.rate)
+        children = genomes.copy()
+        _flip(random, children, length, 1 / length if self.rate is None else self.rate)
+        return children
 
 
 @kernel
-def _flip(random: Array, parents: Array, length: int, rate: float) -> Array:
-    children, wait = parents.copy(), wait_for(rate)
+def _flip(random: Array, children: Array, length: int, rate: float) -> None:
+    wait = wait_for(rate)
     # One walk over the bits of all rows, skipping straight to each flip.
     place, end, rows_per_bit = failures_before_success(random, wait), len(children) * length, 1 / length
     while place < end:
@@ -29,4 +31,3 @@ def _flip(random: Array, parents: Array, length: int, rate: float) -> Array:
         position = place - row * length
         children[row, position >> 6] ^= bit_mask(position)
         place += 1 + failures_before_success(random, wait)
-    return children

@@ -58,9 +58,7 @@ def _remove_items(random: Array, parents: Array, growth: int, largest: int) -> t
 
 
 @kernel
-def _insert_items(
-    random: Array, parents: Array, children: Array, rows: Array, items: Array, length: int
-) -> None:
+def _insert_items(random: Array, parents: Array, children: Array, rows: Array, items: Array, length: int) -> None:
     for place in range(len(rows)):
         row, item = rows[place], items[place]
         if item < 0:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .cache import Array, kernel
+from .cache import Array, inline
 
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
@@ -51,18 +51,18 @@ def bits_float(_: Any, word: Any) -> Any:
     )
 
 
-@kernel
+@inline
 def bit_mask(position: int) -> np.uint64:
     """The mask of a bit within its word."""
     return ONE << np.uint64(position & 63)
 
 
-@kernel
+@inline
 def is_set(rows: Array, row: int, position: int) -> bool:
     return (rows[row, position >> 6] & bit_mask(position)) != ZERO
 
 
-@kernel
+@inline
 def ones_in_row(rows: Array, row: int) -> int:
     total = 0
     for word in range(rows.shape[1]):
@@ -70,7 +70,7 @@ def ones_in_row(rows: Array, row: int) -> int:
     return total
 
 
-@kernel
+@inline
 def nth_one(rows: Array, row: int, rank: int) -> int:
     """The position of the set bit that has `rank` set bits before it, or -1."""
     for word in range(rows.shape[1]):
@@ -84,14 +84,19 @@ def nth_one(rows: Array, row: int, rank: int) -> int:
     return -1
 
 
-@kernel
+@inline
 def list_ones(rows: Array, row: int, positions: Array) -> int:
-    """Write the row's set positions to the start of `positions`, and return their number."""
+    """Write the row's set positions to `positions`, which has four to spare, and return their number."""
     count = 0
     for word in range(rows.shape[1]):
         bits = rows[row, word]
-        while bits:
-            positions[count] = word * 64 + lowest_one(bits)
-            count += 1
-            bits &= bits - ONE
+        end = count + count_ones(bits)
+        while True:
+            for extra in range(4):  # four at a time, needed or not, so that sparse rows never mispredict
+                positions[np.uint64(count + extra)] = word * 64 + lowest_one(bits)
+                bits &= bits - ONE
+            count += 4
+            if count >= end:
+                break
+        count = end
     return count

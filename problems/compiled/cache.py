@@ -23,20 +23,31 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it changes results between processors. The NumPy error model lets division vectorise.
-OPTIONS = {"nopython": True, "error_model": "numpy", "boundscheck": None}
+OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. It must name the kernels and constants it uses directly."""
-    if numba.config.DISABLE_JIT:
-        return function
+    """Compile `function` on first use. It must name the kernels and constants it uses directly.
+
+    Returning a new array costs five times what NumPy takes to make one, so the kernels of the
+    generation step fill arrays that their callers pass.
+    """
     return cast(Function, _Kernel(function))
+
+
+def inline(function: Function) -> Function:
+    """A helper that is compiled into the kernels that call it, and must not make arrays.
+
+    It skips Numba's reference counting, which otherwise costs more than a small function does.
+    """
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 def loading_seconds() -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .bitwise import bits_float, float_bits
-from .cache import kernel
+from .cache import inline
 
 LN2_HIGH = 0.693147180369123816490  # its low bits are zero, so multiples are exact
 LN2_LOW = 1.90821492927058770002e-10
@@ -11,7 +11,7 @@ ROOT_HALF_BITS = np.uint64(0x3FE6A09E667F3BCD)
 SMALLEST_NORMAL = 2.2250738585072014e-308
 
 
-@kernel
+@inline
 def log(value: float) -> float:
     if not 0.0 < value < np.inf:
         return -np.inf if value == 0.0 else value if value > 0.0 else np.nan
@@ -29,7 +29,7 @@ def log(value: float) -> float:
     return doublings * LN2_HIGH + (2.0 * ratio * (1.0 + square * (even + square * odd)) + doublings * LN2_LOW)
 
 
-@kernel
+@inline
 def exp(value: float) -> float:
     if value != value:
         return value
@@ -60,7 +60,7 @@ def exp(value: float) -> float:
     return series * first * second
 
 
-@kernel
+@inline
 def power(base: float, exponent: float) -> float:
     """`base ** exponent` for a base of zero or more."""
     return 1.0 if exponent == 0.0 else exp(exponent * log(base))

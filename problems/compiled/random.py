@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from .cache import Array, kernel
+from .cache import Array, inline, kernel
 from .maths import log
 
 
@@ -20,51 +20,51 @@ def random_state(*labels: int | str) -> Array:
 
 def generator(random: Array) -> "np.random.Generator":
     """A NumPy generator seeded by the next draw, for code that is not compiled."""
-    return np.random.Generator(np.random.PCG64(random_word(random)))
+    return np.random.Generator(np.random.PCG64(_seed_word(random)))
 
 
-@kernel
+@inline
 def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
 
 
-@kernel
+@inline
 def random_word(random: Array) -> np.uint64:
     random[0] += np.uint64(0x9E3779B97F4A7C15)
     return scramble(random[0])
 
 
-@kernel
+@inline
 def uniform(random: Array) -> float:
     """A number from 0 up to, but not including, 1."""
     return float(np.int64(random_word(random) >> np.uint64(11))) * 2.0**-53
 
 
-@kernel
+@inline
 def below(random: Array, limit: int) -> int:
     """A whole number from 0 up to, but not including, `limit`."""
     return int(uniform(random) * limit)
 
 
-@kernel
+@inline
 def exponential(random: Array) -> float:
     return -log(1.0 - uniform(random))
 
 
-@kernel
+@inline
 def failures_before_success(random: Array, mean_wait: float) -> int:
     """A geometric draw, to skip to the next rare event. `mean_wait` is `wait_for(probability)`."""
     return int(min(1e18, exponential(random) * mean_wait)) if mean_wait < np.inf else 10**18
 
 
-@kernel
+@inline
 def wait_for(probability: float) -> float:
     return -1.0 / log(1.0 - probability) if 1.0 - probability < 1.0 else np.inf
 
 
-@kernel
+@inline
 def shuffle(random: Array, items: Array) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = below(random, last + 1)
@@ -76,3 +76,8 @@ def shuffled_range(random: Array, count: int) -> Array:
     items = np.arange(count)
     shuffle(random, items)
     return items
+
+
+@kernel
+def _seed_word(random: Array) -> np.uint64:
+    return random_word(random)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled import Array, kernel
-from ..compiled.bitwise import ONE, lowest_one, ones_in_row, pack
-from ..compiled.random import below
+from ..compiled.bitwise import pack
 from ..errors import SkerryError
 from ..guidance import SuggestsItems
 from ..problem import CompiledProblem
@@ -37,27 +36,24 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         self.types = list(dict.fromkeys(sample.type for sample in table.samples))
         self.confusion = Confusion(
             np.stack([pack(gel.alike(lanes)) for lanes in table.lanes.values()]),
-            np.array([self.types.index(sample.type) for sample in table.samples]),
+            classes=np.array([self.types.index(sample.type) for sample in table.samples]),
+            costs=np.array([sum(map(len, lanes)) / len(lanes) for lanes in table.lanes.values()]),
         )
-        self.fragments = np.array([sum(map(len, lanes)) / len(lanes) for lanes in table.lanes.values()])
-        self._simplest_first = np.argsort(self.fragments, kind="stable")
-        no_worse = np.searchsorted(np.sort(self.fragments), self.fragments, side="right")
-        self._choices_under = np.maximum(no_worse, min(max_enzymes + 2, len(self.enzymes)))
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
-        unseparated = self.confusion.unseparated(genomes)
-        return _objectives(genomes, self.fragments, unseparated), np.zeros(len(genomes))
+        return self.confusion.objectives(genomes), np.zeros(len(genomes))
 
     def scale(self, objectives: Array) -> Array:
-        return _classic_scale(objectives, len(self.types))
+        scaled = objectives.copy()
+        _classic_scale(scaled, len(self.types))
+        return scaled
 
     def preference(self, objectives: Array) -> Array:
         # Under the classic weights a confused type can be cheaper than an enzyme; to a laboratory it is not.
         return objectives[:, 2].copy()
 
     def suggest_items(self, random: Array, parents: Array, kept: Array) -> Array:
-        choices = _choices(random, parents, self._choices_under)
-        return self.confusion.suggest(random, parents, kept, choices, self._simplest_first)
+        return self.confusion.suggest(random, parents, kept, always_allowed=self.max_enzymes + 2)
 
     def text(self, genome: Array) -> str:
         return " ".join(self.enzymes[index] for index in np.flatnonzero(genome))
@@ -67,9 +63,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         if not isinstance(solutions, list | tuple):
             return super().parse(solutions)
         panels = [panel.replace(",", " ").split() if isinstance(panel, str) else panel for panel in solutions]
-        if all(
-            isinstance(panel, list | tuple) and all(isinstance(x, str) for x in panel) for panel in panels
-        ):
+        if all(isinstance(panel, list | tuple) and all(isinstance(x, str) for x in panel) for panel in panels):
             panels = [np.isin(self.enzymes, [self._offered(name) for name in panel]) for panel in panels]
         return super().parse(panels)
 
@@ -106,42 +100,8 @@ class PanelProblem(CompiledProblem, SuggestsItems):
 
 
 @kernel
-def _largest_chosen(panels: Array, row: int, values: Array) -> Any:
-    largest = values[0] * 0
-    for word in range(panels.shape[1]):
-        bits = panels[row, word]
-        while bits:
-            largest = max(largest, values[word * 64 + lowest_one(bits)])
-            bits &= bits - ONE
-    return largest
-
-
-@kernel
-def _objectives(panels: Array, fragments: Array, unseparated: Array) -> Array:
-    objectives = np.empty((len(panels), 3))
-    for row in range(len(panels)):
-        objectives[row, 0] = ones_in_row(panels, row)
-        objectives[row, 1] = _largest_chosen(panels, row, fragments)
-        objectives[row, 2] = unseparated[row]
-    return objectives
-
-
-@kernel
-def _classic_scale(objectives: Array, types: int) -> Array:
-    scaled = np.empty_like(objectives)
+def _classic_scale(objectives: Array, types: int) -> None:
     for row in range(len(objectives)):
         square = objectives[row, 1] * objectives[row, 1]
-        scaled[row, 0] = objectives[row, 0]
-        scaled[row, 1] = square * square * objectives[row, 1]
-        scaled[row, 2] = UNSEPARATED_SCALE * objectives[row, 2] / types
-    return scaled
-
-
-@kernel
-def _choices(random: Array, panels: Array, choices_under: Array) -> Array:
-    """How many of the simplest enzymes to draw from: mostly those no busier than the panel's busiest."""
-    choices = np.empty(len(panels), np.int64)
-    for row in range(len(panels)):
-        limited = _largest_chosen(panels, row, choices_under)
-        choices[row] = limited if limited and below(random, 8) else len(choices_under)
-    return choices
+        objectives[row, 1] *= square * square
+        objectives[row, 2] *= UNSEPARATED_SCALE / types

@@ -1,0 +1,84 @@
+"""The options that every command which evolves has in common."""
+
+import functools
+import inspect
+import itertools
+import re
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from ..islands import Result
+
+RunFolder = Annotated[str, Argument(metavar="RUN", help="A run's folder.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Backend = Annotated[str, Option(metavar="auto|local|ray", help="Where the islands run.")]
+Address = Annotated[str | None, Option(help="A Ray cluster to join. [default: RAY_ADDRESS]")]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any dotted key of a run file.")]
+
+
+@dataclass
+class Search:
+    seed: Annotated[int | None, Option(help="Drawn and printed if not given.")] = None
+    islands: Annotated[int | None, Option(help="How many populations. [default: 4]")] = None
+    population: Annotated[int | None, Option(help="Individuals on each island.")] = None
+    generations: Annotated[int | None, Option(help="Stop after this many.")] = None
+    preset: Annotated[str | None, Option(help="A bundle of settings: see `skerry list`.")] = None
+    out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the run. [default: under runs/]")] = None
+    backend: Backend = "auto"
+    address: Address = None
+    changes: Changes = None
+    as_json: Json = False
+
+    def evolve(self, name: str, /, **problem_options: Any) -> "Result":
+        """Run a problem, with a live display. Options that are None are left to their defaults."""
+        from ..islands import evolve
+        from .display import Display
+
+        settings = {f"problem.{key}": value for key, value in problem_options.items()}
+        settings |= {key: getattr(self, key) for key in ("seed", "islands", "population", "generations", "preset")}
+        settings |= parse_changes(self.changes or [])
+        out = self.out or new_folder(name)
+        with Display() as display:
+            return evolve(name, out=out, backend=self.backend, address=self.address, progress=display, **settings)
+
+
+def searches(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Spread a command's `search: Search` parameter into the shared options."""
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "search"]
+    shared = inspect.signature(Search).parameters
+
+    @functools.wraps(command)
+    def wrapper(**options: Any) -> Any:
+        return command(search=Search(**{name: options.pop(name) for name in shared}), **options)
+
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared.values())]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
+    return wrapper
+
+
+def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
+    from ..islands.runfile import parse_value
+    from ..problems import SkerryError
+
+    parsed = {}
+    for change in changes:
+        key, equals, value = (part.strip() for part in change.partition("="))
+        if not (key and equals and value):
+            raise SkerryError(f"--set takes KEY=VALUE, such as --set migration.every=10, not {change!r}.")
+        if key in ("out", "backend", "address", "callback", "progress", "run_file", "run"):
+            raise SkerryError(f"{key} is not a key of a run file. See --help for the options.")
+        parsed["problem.name" if key == "problem" else key] = parse_value(value)
+    return parsed
+
+
+def new_folder(name: str) -> str:
+    stem = re.sub(r"[^\w-]+", "-", Path(name.partition(".py:")[0]).stem) + time.strftime("-%Y%m%d-%H%M%S")
+    candidates = (Path("runs", stem + (f"-{number}" if number > 1 else "")) for number in itertools.count(1))
+    return str(next(path for path in candidates if not path.exists()))

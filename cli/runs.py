@@ -1,0 +1,75 @@
+"""The commands for any kind of run."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .options import Address, Backend, Json, RunFolder, Search, parse_changes, searches
+from .summaries import summary_of
+from .text import json_text, paragraphs, table
+
+
+@searches
+def run(
+    problem: Annotated[str, Argument(metavar="PROBLEM", help="A built-in, FILE.py:NAME, or a run file FILE.toml.")],
+    search: Search,
+) -> str:
+    """Search a problem."""
+    return summary_of(search.evolve(problem), search.as_json)
+
+
+def resume(
+    folder: RunFolder,
+    generations: Annotated[int | None, Option(help="Extend the run to this many in all.")] = None,
+    evaluations: Annotated[int | None, Option(help="Extend the run to this many in all.")] = None,
+    backend: Backend = "auto",
+    address: Address = None,
+    as_json: Json = False,
+) -> str:
+    """Continue an interrupted run, or extend a finished one."""
+    from ..islands import resume
+    from .display import Display
+
+    with Display() as display:
+        result = resume(
+            folder, generations=generations, evaluations=evaluations, backend=backend, address=address, progress=display
+        )
+    return summary_of(result, as_json)
+
+
+def show(
+    folder: RunFolder,
+    weights: Annotated[
+        str | None, Option(help="Choose from the front again, by one weight per objective: 0.5,0.35,0.15.")
+    ] = None,
+    front: Annotated[bool, Option("--front", help="List the whole Pareto front.")] = False,
+    as_json: Json = False,
+) -> str:
+    """Print a finished run."""
+    from ..islands import open_run
+
+    result = open_run(folder)
+    if weights is not None:
+        parts = weights.replace(",", " ").split()
+        result = result.reweighed(parse_changes(parts) if "=" in weights else parts)
+    return summary_of(result, as_json, whole_front=front)
+
+
+def list_built_in(as_json: Json = False) -> str:
+    """List the built-in problems, presets and operators."""
+    from ..islands.listing import listing
+
+    groups = listing()
+    if as_json:
+        return json_text(groups)
+    return paragraphs(
+        *(
+            f"{group.capitalize()}\n" + table([], [(entry["name"], _described(entry)) for entry in entries])
+            for group, entries in groups.items()
+        )
+    )
+
+
+def _described(entry: dict) -> str:
+    settings = ", ".join(entry.get("settings", ()))
+    return f"{entry['summary']} [{settings}]" if settings else str(entry["summary"])
