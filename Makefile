@@ -8,7 +8,7 @@ run: $(VENV)/.installed
 	$(BIN)/skerry run hpv --seed 1 --islands 4 --backend ray
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

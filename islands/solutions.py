@@ -92,7 +92,7 @@ def published(plan: Plan, found: Findings) -> Findings:
 
 
 def final_front(plan: Plan, front: Findings) -> Findings:
-    parts, known = [published(plan, front)], plan.problem.known_solutions()
+    parts, known = [published(plan, front.thinned(plan.run.front_size))], plan.problem.known_solutions()
     if known is not None and len(known):
         last = np.full(len(known), np.iinfo(np.int64).max)  # so that an equal find of the search stays
         parts.append(Findings(_scored(plan, known), np.full(len(known), OUTSIDE_THE_SEARCH), last))

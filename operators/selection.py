@@ -122,7 +122,7 @@ def proportional_shares(violation: Array, score: Array) -> Array:
     best, worst = np.inf, -np.inf
     for row in range(len(score)):
         cost = (worst_feasible if any_feasible else 0.0) + violation[row] if violation[row] else score[row]
-        shares[row] = cost = max(cost, -1e300) / 4  # so that no difference overflows
+        shares[row] = cost = max(cost, -1.7e308) / 4  # so that no difference overflows
         if cost < np.inf:
             best, worst = min(best, cost), max(worst, cost)
     for row in range(len(score)):

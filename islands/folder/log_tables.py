@@ -111,4 +111,4 @@ class LogRows:
 
 
 def _from_rows(rows: list[Any], schema: pa.Schema) -> pa.Table:
-    return pa.table(list(zip(*rows, strict=True)) or [[] for _ in schema], schema=schema)
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()

@@ -99,7 +99,7 @@ class ActorPool:
 
         since = time.monotonic()
         while not (ready := ray.wait(list(self.awaited), timeout=0.25)[0]):
-            if time.monotonic() - since > NOTICE_SECONDS and not any(actor.up for actor in self.actors):
+            if time.monotonic() - since > NOTICE_SECONDS and not (self.private or any(a.up for a in self.actors)):
                 print("Waiting for the Ray cluster to offer a free CPU.", file=sys.stderr)
                 since = float("inf")
         number = self.awaited.pop(ready[0])

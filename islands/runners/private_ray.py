@@ -63,10 +63,10 @@ def private_settings() -> Iterator[None]:
 @contextlib.contextmanager
 def private_folder() -> Iterator[str]:
     """Ray's own temporary folder is world-writable and is left behind."""
-    fits = len(os.fsencode(tempfile.gettempdir())) + len("/skerry-12345678") <= LONGEST_TEMPORARY_PATH
+    fits = len(os.fsencode(tempfile.gettempdir())) + len("/skerry-12345678/ray") <= LONGEST_TEMPORARY_PATH
     parent = None if fits or os.name == "nt" else "/tmp"
     with tempfile.TemporaryDirectory(prefix="skerry-", dir=parent, ignore_cleanup_errors=True) as folder:
-        yield folder
+        yield os.path.join(folder, "ray")  # Ray opens its own to everyone, but not the one around it
 
 
 @contextlib.contextmanager

@@ -1,0 +1,55 @@
+"""Timing and printing shared by the benchmarks. Import it first: it holds every library to one thread."""
+
+import os
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import statistics
+import time
+
+MIN_SECONDS = float(os.environ.get("BENCH_SECONDS", 5))
+REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
+
+
+def cpu_seconds(work):
+    """What `work()` returns, and the CPU time that it took."""
+    started = time.process_time()
+    answer = work()
+    return answer, time.process_time() - started
+
+
+def rates(contenders, start=2):
+    """Median units of work per CPU second, over runs of at least MIN_SECONDS, taken in turn.
+
+    Each contender maps a size to the units that it did. The runs that find the size also warm it up.
+    """
+    sizes = {}
+    for name, work in contenders.items():
+        work(start)
+        size = start
+        while (seconds := cpu_seconds(lambda: work(size))[1]) < MIN_SECONDS / 8:  # noqa: B023
+            size *= 3
+        sizes[name] = int(size * 1.15 * MIN_SECONDS / seconds) + 1
+    measured = {name: [] for name in contenders}
+    while waiting := [name for name in contenders if len(measured[name]) < REPEATS]:
+        for name in waiting:
+            units, seconds = cpu_seconds(lambda: contenders[name](sizes[name]))  # noqa: B023
+            if seconds >= MIN_SECONDS:
+                measured[name].append(units / seconds)
+            else:
+                sizes[name] = int(sizes[name] * 1.2 * MIN_SECONDS / seconds) + 1
+    return {name: statistics.median(values) for name, values in measured.items()}
+
+
+def show(title, header, rows):
+    """A Markdown table."""
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(_cell, row)) + " |", flush=True)
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

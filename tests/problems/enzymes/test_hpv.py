@@ -1,0 +1,76 @@
+import csv
+import functools
+
+import numpy as np
+import pytest
+from helpers import SHARED_DATA, needs_data
+
+from skerry import evolve, load_problem
+from skerry.problems.enzymes.hpv import compute_hpv_table, hpv_table
+
+OPTIMA = {
+    "exact": ([202, 124, 82, 78, 69, 64], 104, 3.1275, "TscAI Hpy188I DraI"),
+    "polyacrylamide": ([317, 181, 95, 82, 81, 71], 109, 3.9184, "Fnu4HI AluI DdeI"),
+    "agarose": ([None, 190, 113, 86, 82, 71], 104, 4.1231, "BstF5I AflIII AciI HpyAV"),
+}
+
+
+@functools.cache
+def searched(gel):
+    return evolve(load_problem("hpv", gel=gel), seed=1, backend="local")
+
+
+@pytest.mark.parametrize(
+    ("type_", "lanes"),
+    [
+        ("HPV6", [(161, 149, 72, 67), (449,), (217, 124, 108), (382, 67)]),
+        ("HPV16", [(310, 72, 70), (216, 210, 26), (452,), (452,)]),
+        ("HPV18", [(135, 125, 85, 72, 38), (242, 213), (455,), (432, 23)]),
+    ],
+)
+def test_fragment_sizes(type_, lanes):
+    table = hpv_table()
+    row = [sample.type for sample in table.samples].index(type_)
+    assert [table.lanes[enzyme][row] for enzyme in ("RsaI", "PstI", "HaeIII", "DdeI")] == lanes
+
+
+def test_the_table_has_48_types_and_176_enzymes():
+    table = hpv_table()
+    assert (len(table.samples), len(table.lanes)) == (48, 176)
+    assert {sum(lane) for lanes in table.lanes.values() for lane in lanes} == {449, 452, 455, 458}
+
+
+@needs_data
+def test_the_shipped_table_is_what_the_code_computes():
+    assert compute_hpv_table(SHARED_DATA / "hpv/hpv_reference_genomes.fasta") == hpv_table()
+
+
+@pytest.mark.parametrize("gel", OPTIMA)
+def test_the_default_search_reaches_the_known_optima(gel):
+    totals, points, lowest, panel = OPTIMA[gel]
+    result, problem = searched(gel), load_problem("hpv", gel=gel)
+    separating = [(count, round(48 * fragments)) for count, fragments, left in result.front.objectives if not left]
+    assert separating == [(count, total) for count, total in enumerate(totals, 1) if total]
+    assert len(result.front) == points
+    assert result.best.weighted_sum == pytest.approx(lowest, abs=5e-5)
+    assert problem.measure(problem.parse([panel]))[0][0].tolist() == list(result.best.objectives.values())
+    assert (result.front.table["island"].to_numpy() >= 0).all()
+
+
+@needs_data
+@pytest.mark.parametrize("gel", OPTIMA)
+def test_the_default_search_finds_every_point_of_the_exact_front(gel):
+    with (SHARED_DATA / f"hpv/exact_fronts/{gel}.csv").open() as file:
+        exact = sorted([int(cell) for cell in row[:3]] for row in list(csv.reader(file))[1:])
+    assert np.rint(searched(gel).front.objectives * [1, 48, 1]).tolist() == exact
+
+
+def test_the_best_exact_panel_leaves_23_types_confused_on_agarose():
+    problem = load_problem("hpv")
+    assert problem.measure(problem.parse([OPTIMA["exact"][3]]))[0][0, 2] == 23
+
+
+def test_the_recommended_panel_separates_every_type_even_where_confusion_is_cheaper():
+    result = searched("agarose").reweighed([1, 0, 0.001])
+    assert min(panel.weighted_sum for panel in result.front) < result.best.weighted_sum
+    assert (result.best.unseparated, len(result.best.enzymes)) == (0, 2)

@@ -1,0 +1,73 @@
+"""PCR, digest and gel, on sequences made here."""
+
+import itertools
+
+import numpy as np
+import pytest
+from Bio import Restriction
+from Bio.Seq import Seq, reverse_complement
+
+from skerry.problems.enzymes.gel import make_gel
+from skerry.problems.enzymes.pcr import Primers, amplify
+from skerry.problems.enzymes.restriction import commercial_enzymes, find_enzyme
+
+PRIMERS = Primers("GCMCAGGGWCATAAYAATGG", "CGTCCMARRGGAWACTGATC", max_mismatches=2, min_size=100, max_size=200)
+HEAD, TAIL = "GCCCAGGGTCATAATAATGG", reverse_complement("CGTCCCAGGGGATACTGATC")
+
+
+def dna(length, seed=0):
+    return "".join(np.random.default_rng(seed).choice(list("ACGT"), length))
+
+
+def test_pcr_finds_the_product_on_either_strand_and_across_the_origin():
+    product = HEAD + dna(100, 1) + TAIL
+    genome = dna(300, 2) + product + dna(300, 3)
+    rotated = genome[350:] + genome[:350]
+    for template in (genome, reverse_complement(genome), rotated, reverse_complement(rotated)):
+        assert amplify(template, PRIMERS) == product
+    assert amplify(rotated, PRIMERS, circular=False) is None
+
+
+def test_primers_overwrite_mismatches_with_the_first_base_of_their_code():
+    middle = dna(100, 1)
+    template = "GCG" + HEAD[3:] + middle + reverse_complement("CGTCCT" + "AGGGGATACTGATC")
+    assert amplify(template + dna(200), PRIMERS) == "GCA" + HEAD[3:] + middle + reverse_complement(
+        "CGTCCAAGGGGATACTGATC"
+    )
+
+
+def test_pcr_keeps_to_its_limits_and_prefers_fewer_mismatches():
+    assert amplify("TTT" + HEAD[3:] + dna(100) + TAIL + dna(200), PRIMERS) is None
+    assert amplify(HEAD + dna(170) + TAIL + dna(300), PRIMERS) is None
+    worse, better = "T" + HEAD[1:] + dna(80, 4) + TAIL, HEAD + dna(90, 5) + TAIL
+    assert amplify(worse + dna(300) + better + dna(300, 6), PRIMERS) == better
+
+
+def test_digests_agree_with_biopython():
+    for seed, enzyme in itertools.product(range(4), commercial_enzymes()):
+        sequence = dna(700, seed)
+        cuts = sorted({cut - 1 for cut in getattr(Restriction, enzyme.name).search(Seq(sequence))})
+        assert sorted(enzyme.digest(sequence)) == sorted(np.diff([0, *cuts, len(sequence)])), enzyme.name
+
+
+def test_isoschizomers_are_merged_and_methylation_dependent_enzymes_left_out():
+    names = [name for enzyme in commercial_enzymes() for name in (enzyme.name, *enzyme.aliases)]
+    assert len(names) == len(set(names))
+    assert "DpnI" not in names
+    assert find_enzyme("afai") == find_enzyme("RsaI") != find_enzyme("Csp6I")
+
+
+@pytest.mark.parametrize(("name", "floor", "percent"), [("agarose", 50, 10), ("polyacrylamide", 50, 5)])
+def test_gels_follow_the_rule(name, floor, percent):
+    def shows_a_difference(lane, other):
+        return any(a >= floor and not any(100 * abs(a - b) <= percent * max(a, b) for b in other) for a in lane)
+
+    rng = np.random.default_rng(0)
+    lanes = [tuple(rng.choice([20, 46, 50, 90, 95, 100, 101], rng.integers(1, 4)).tolist()) for _ in range(60)]
+    expected = [[not shows_a_difference(a, b) and not shows_a_difference(b, a) for b in lanes] for a in lanes]
+    assert make_gel(name).alike(lanes).tolist() == expected
+
+
+def test_the_exact_gel_counts_repeated_and_tiny_bands():
+    alike = make_gel("exact").alike([(100, 5), (100, 5), (100, 5, 5), (100, 6)])
+    assert alike[0].tolist() == [True, True, False, False]
