@@ -4,27 +4,21 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skerry.islands import FitnessError, Result, evolve, open_run, resume
-    from skerry.problems import Bits, Problem, SkerryError, load_problem
+    from skerry.islands import FitnessError, Result, evolve, load_model, open_run, resume
+    from skerry.islands.estimators import FormulaClassifier
+    from skerry.problems import Bits, Problem, SkerryError, Trees, load_problem
 
 __all__ = [
-    "Bits",
-    "FitnessError",
-    "Problem",
-    "Result",
-    "SkerryError",
-    "evolve",
-    "load_problem",
-    "open_run",
-    "resume",
-]
+    "Bits", "FitnessError", "FormulaClassifier", "Problem", "Result", "SkerryError", "Trees",
+    "evolve", "load_model", "load_problem", "open_run", "resume",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `skerry --help` does not wait for Numba.
+    # Imported on first use and lightest first, so that `skerry --help` does not wait for Numba.
     if name in __all__:
-        for package in ("problems", "islands"):
-            module = importlib.import_module(f"skerry.{package}")
-            if name in module.__all__:
+        for home in ("problems", "islands", "islands.estimators"):
+            module = importlib.import_module(f"skerry.{home}")
+            if hasattr(module, name):
                 return getattr(module, name)
     raise AttributeError(f"module 'skerry' has no attribute {name!r}")

@@ -5,7 +5,7 @@ The engine is imported inside the commands, so that `skerry --help` answers at o
 
 import typer
 
-from . import runs
+from . import classifiers, runs
 from .errors import explained
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (runs.run, runs.resume, runs.show):
+for command in (runs.run, classifiers.classify, classifiers.predict, classifiers.export, runs.resume, runs.show):
     app.command()(explained(command))
 app.command("list")(explained(runs.list_built_in))
 

@@ -35,7 +35,7 @@ class Search:
     changes: Changes = None
     as_json: Json = False
 
-    def evolve(self, name: str, /, **problem_options: Any) -> "Result":
+    def evolve(self, name: str, label: str | None = None, /, **problem_options: Any) -> "Result":
         """Run a problem, with a live display. Options that are None are left to their defaults."""
         from ..islands import evolve
         from .display import Display
@@ -43,7 +43,7 @@ class Search:
         settings = {f"problem.{key}": value for key, value in problem_options.items()}
         settings |= {key: getattr(self, key) for key in ("seed", "islands", "population", "generations", "preset")}
         settings |= parse_changes(self.changes or [])
-        out = self.out or new_folder(name)
+        out = self.out or new_folder(label or name)
         with Display() as display:
             return evolve(name, out=out, backend=self.backend, address=self.address, progress=display, **settings)
 

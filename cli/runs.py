@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from .classifiers import Size
 from .options import Address, Backend, Json, RunFolder, Search, parse_changes, searches
 from .summaries import summary_of
 from .text import json_text, paragraphs, table
@@ -42,16 +43,20 @@ def show(
     weights: Annotated[
         str | None, Option(help="Choose from the front again, by one weight per objective: 0.5,0.35,0.15.")
     ] = None,
+    size: Size = None,
     front: Annotated[bool, Option("--front", help="List the whole Pareto front.")] = False,
     as_json: Json = False,
 ) -> str:
     """Print a finished run."""
     from ..islands import open_run
+    from ..islands.models import formula_of
 
     result = open_run(folder)
     if weights is not None:
         parts = weights.replace(",", " ").split()
         result = result.reweighed(parse_changes(parts) if "=" in weights else parts)
+    if size is not None:
+        result = result.choosing(formula_of(result, size))
     return summary_of(result, as_json, whole_front=front)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from .classifier_summary import classifier_summary
 from .panel_summary import panel_summary
 from .text import json_text, named_values, paragraphs, shortened, table
 
@@ -33,7 +34,7 @@ def summary_of(result: "Result", as_json: bool, whole_front: bool = False) -> st
         from ..islands.solutions import jsonable
 
         return json_text(result.summary | ({"front": jsonable(list(result.front))} if whole_front else {}))
-    body = {"panel": panel_summary}.get(result.summary["kind"], _generic_summary)
+    body = {"panel": panel_summary, "classifier": classifier_summary}.get(result.summary["kind"], _generic_summary)
     front = f"Pareto front\n{_front_table(result, list(result.front))}" if whole_front else None
     return paragraphs(_heading(result), front, body(result))
 

@@ -3,6 +3,7 @@
 from .api import evolve, resume
 from .fitness import FitnessError
 from .interrupts import Interrupted
+from .models import load_model
 from .progress import Progress
 from .result import Result, open_run
 from .runners import WorkersLost
@@ -17,6 +18,7 @@ __all__ = [
     "Solution",
     "WorkersLost",
     "evolve",
+    "load_model",
     "open_run",
     "resume",
 ]

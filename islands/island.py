@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from ..operators import Context, Population
+from ..operators.population import COLUMNS
 from ..problems import Problem, View
 from ..problems.compiled import Array, loading_seconds
 from ..problems.compiled.random import random_state, shuffled_range
@@ -92,11 +93,16 @@ class _Island:
         self.tally.close_generation(first)
 
     def restore(self, state: IslandState) -> None:
-        if self.plan.recipes[self.plan.recipe_number(self.number, state.generation)] is self.recipe:
+        before = self.plan.recipe_number(self.number, state.generation)
+        if self.plan.recipes[before] is self.recipe:
             self.context.population, self.context.memory = state.population, dict(state.memory)
-        else:
-            population = self._adopt(Migrants(self.number, state.generation, state.population))
-            self._admit(population.take(slice(0)), population)
+            return
+        # Recipes that take turns each keep their own population, which the last one's joins as migrants.
+        newcomers = self._adopt(Migrants(self.number, state.generation, state.population))
+        resting = self.context.memory = {key: array for key, array in state.memory.items() if key.startswith("resting")}
+        resting |= {f"resting/{before}/{name}": getattr(state.population, name) for name in COLUMNS}
+        keys = [f"resting/{self.plan.recipes.index(self.recipe)}/{name}" for name in COLUMNS]
+        self._admit(Population(*map(resting.pop, keys)) if keys[0] in resting else newcomers.take(slice(0)), newcomers)
 
     def receive(self, arrivals: list[Migrants]) -> Array:
         """Let the migrants in, and return whether each was kept."""

@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
 from ..problems import Problem, SkerryError, load_problem
+from ..problems.catalog import option_names
 from ..problems.compiled import Array
 from ..problems.errors import unknown
-from ..problems.validation import checked, checked_arguments
+from ..problems.validation import Whole, checked, checked_arguments
 from .layers import island_tables, overlay, table_of
-from .presets import preset_settings
+from .presets import implied_options, preset_settings
 from .recipe import Recipe, make_recipe, objective_weights
 from .runfile import IN_PYTHON
 from .settings import RECIPE_KEYS, FitnessPolicy, Migration, RunSettings, Stopping
@@ -59,9 +60,11 @@ class Plan:
 def make_plan(table: Mapping[str, Any], problem: Problem | None = None) -> Plan:
     """Check a run file's table. A `problem` object takes the place of its `[problem]`."""
     _refuse_unknown_keys(table)
+    table = {"seed": secrets.randbelow(2**31), **table}
+    table["preset"] = checked(str, table.get("preset", "default"), "preset").lower()
     problem = problem or problem_of(table)
-    preset = preset_settings(checked(str, table.get("preset", "default"), "preset").lower(), problem)
-    settings = overlay({"seed": secrets.randbelow(2**31), "generations": DEFAULT_GENERATIONS} | preset, table)
+    preset = preset_settings(table["preset"], problem)
+    settings = overlay({"generations": DEFAULT_GENERATIONS} | preset, table)
     if "generations" not in table and (table.get("evaluations") or table.get("seconds")):
         del settings["generations"]  # a budget that the user gave is not cut short by a default
     run = _section(RunSettings, _only(settings, RUN_KEYS), "")
@@ -94,7 +97,8 @@ def problem_of(table: Mapping[str, Any]) -> Problem:
             f"The problem {name.removeprefix(IN_PYTHON)!r} was made in Python, so no file can load it. "
             "Pass it again, as in resume(RUN, problem) or evolve(problem, run_file=...)."
         )
-    return load_problem(name, **options)
+    implied = {"split_seed": checked(Whole, table["seed"], "seed"), **implied_options(table["preset"])}
+    return load_problem(name, **{key: implied[key] for key in option_names(name) if key in implied} | options)
 
 
 def _recipe_tables(preset: Mapping[str, Any], table: Mapping[str, Any]) -> list[dict[str, Any]]:

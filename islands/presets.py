@@ -9,6 +9,7 @@ from .layers import overlay
 SUMMARIES = {
     "default": "The search that suits the problem's space, or the problem itself.",
     "sga": "The classic genetic algorithm on bit strings.",
+    "gplab": "Standard tree GP with the defaults of GPLAB.",
     "nsga2": "NSGA-II with the space's usual crossover and mutation.",
 }
 
@@ -23,6 +24,27 @@ SGA = {
     "migration": {"every": 50, "replace": "worst"},
 }
 
+GPLAB = {
+    "population": 500,
+    "generations": 50,
+    "start": {"name": "ramped_half_and_half", "depth": 6},
+    "selection": {"name": "tournament", "size": 5},
+    "variation": {
+        "name": "mix",
+        "of": ["subtree_crossover", "subtree_mutation", "reproduction"],
+        "weights": [0.45, 0.45, 0.1],
+    },
+    "survival": {"name": "dynamic_depth", "depth": 6},
+    "migration": {"every": 10},
+}
+
+
+def implied_options(name: str) -> dict[str, Any]:
+    """What a preset asks of a built-in problem that has these options."""
+    if name not in SUMMARIES:
+        raise unknown("preset", name, SUMMARIES)
+    return {"model": "tree"} if name == "gplab" else {}
+
 
 def preset_settings(name: str, problem: Problem) -> dict[str, Any]:
     if name not in SUMMARIES:
@@ -32,7 +54,7 @@ def preset_settings(name: str, problem: Problem) -> dict[str, Any]:
         return defaults
     # These say what the problem wants, not how to search for it.
     wishes = {key: defaults[key] for key in ("weights", "front_size") if key in defaults}
-    if name == "sga":
-        return wishes | SGA
+    if name != "nsga2":
+        return wishes | (SGA if name == "sga" else GPLAB)
     pareto = {"selection": {"name": "tournament", "size": 2}, "survival": "nsga2"}
     return wishes | overlay(problem.space.defaults(2), pareto)

@@ -50,11 +50,15 @@ class Result:
 
     def reweighed(self, weights: Any) -> "Result":
         """The same run with `best` chosen under other weights. Nothing is searched or written."""
+        front = self.front.reweighed(weights)
+        result = self.choosing(front.recommended())
+        result.front, result.summary["weights"] = front, objective_weights(weights, front.names).tolist()
+        return result
+
+    def choosing(self, solution: Solution) -> "Result":
+        """The same run with another solution of the front as its `best`."""
         result = copy.copy(self)
-        result.front = self.front.reweighed(weights)
-        result.best = result.front.recommended()
-        weights = objective_weights(weights, self.front.names).tolist()
-        result.summary = self.summary | {"weights": weights, "best": jsonable(result.best)}
+        result.best, result.summary = solution, self.summary | {"best": jsonable(solution)}
         return result
 
     def __repr__(self) -> str:
@@ -94,6 +98,7 @@ def write_result(plan: Plan, folder: Folder, state: RunState, backend: str) -> R
     per_island = Findings.join(state.island_bests)
     per_island = published(plan, per_island.take(per_island.island.argsort()))
     best = pa.concat_tables([solution_table(plan, overall), solution_table(plan, per_island)])
+    recommended = front.recommended()
     summary = {
         "format": FORMAT,
         "problem": problem.name,
@@ -110,14 +115,16 @@ def write_result(plan: Plan, folder: Folder, state: RunState, backend: str) -> R
         "maximized": [name for name, sign in zip(problem.objectives, problem.signs, strict=True) if sign < 0],
         "weights": plan.weights.tolist(),
         "front_size": len(front),
-        "best": jsonable(front.recommended()),
+        "best": jsonable(recommended),
         "folder": str(folder) if folder.durable else None,
         "versions": versions(),
     }
     folder.write_table("front.parquet", front.table)
     scopes = pa.array(["run"] * len(overall) + ["island"] * len(per_island))
     folder.write_table("best.parquet", best.add_column(0, "best_of", scopes))
-    folder.write_json("problem.json", {"facts": facts, "attachment": jsonable(problem.attachment())})
+    folder.write_json(
+        "problem.json", {"facts": facts, "attachment": jsonable(problem.attachment(recommended["genome"]))}
+    )
     folder.write_json("summary.json", summary)
     return Result(folder, summary, front)
 

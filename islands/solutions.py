@@ -85,10 +85,11 @@ class Front(Sequence[Solution]):
 
 def published(plan: Plan, found: Findings) -> Findings:
     """Findings in the final form that the problem gives them, scored in that form."""
-    genomes = plan.problem.publish(found.population.genomes)
-    if genomes is found.population.genomes:
+    final = plan.problem.publish(found.population.genomes)
+    if final is None:
         return found
-    return Findings(_scored(plan, genomes), found.island, found.generation)
+    population = Population.scored(plan.problem, plan.weights, *final, found.population.violation)
+    return Findings(population, found.island, found.generation)
 
 
 def final_front(plan: Plan, front: Findings) -> Findings:
@@ -141,4 +142,4 @@ def _lists(matrix: Array) -> pa.Array:
 
 
 def _matrix(column: pa.ChunkedArray) -> Array:
-    return np.array(column.combine_chunks().flatten()).reshape(len(column), -1)
+    return np.asarray(column.combine_chunks().flatten()).reshape(len(column), -1).copy()

@@ -8,6 +8,8 @@ import numpy as np
 from ..problems import Problem
 from ..problems.compiled import Array, inline, kernel
 
+COLUMNS = ("genomes", "objectives", "violation", "score")
+
 
 @dataclass(slots=True, eq=False)
 class Population:

@@ -80,7 +80,7 @@ class Variation(Operator):
 
 
 class Survival(Operator):
-    """Chooses rows, best first and none twice, where the children are numbered after the residents."""
+    """Chooses rows, best first, where the children are numbered after the residents."""
 
     def offspring(self, size: int) -> int:
         """The number of children a generation."""

@@ -3,7 +3,7 @@
 from .catalog import built_in, built_in_problems, load_problem
 from .errors import SkerryError
 from .problem import CompiledProblem, Problem, View
-from .spaces import Bits, Space
+from .spaces import Bits, Space, Trees
 
 __all__ = [
     "Bits",
@@ -11,6 +11,7 @@ __all__ = [
     "Problem",
     "SkerryError",
     "Space",
+    "Trees",
     "View",
     "built_in",
     "built_in_problems",

@@ -3,6 +3,7 @@
 import copy
 import functools
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Callable
 from pathlib import Path
@@ -65,6 +66,11 @@ def file_options(name: str) -> list[str]:
     """The options of a problem that are paths."""
     source = _find(name)[1]
     return path_parameters(source) if callable(source) and not isinstance(source, Problem) else []
+
+
+def option_names(name: str) -> list[str]:
+    source = _find(name)[1]
+    return list(inspect.signature(source).parameters) if name.lower() in _factories else []
 
 
 def _find(name: str) -> tuple[str, Any]:

@@ -11,3 +11,23 @@ class SuggestsItems(ABC):
     @abstractmethod
     def suggest_items(self, random: Array, parents: Array, kept: Array) -> Array:
         """Per row, an item outside `parents` to join `kept` (the parent, perhaps less one), or -1."""
+
+
+class ScoresCases(ABC):
+    """A problem whose fitness is a total over cases, such as the rows of a table."""
+
+    @abstractmethod
+    def case_errors(self, random: Array, genomes: Array) -> Array:
+        """The (genomes, cases) errors of packed genomes, on all cases or on a random part of them."""
+
+
+class FitsTerms(ABC):
+    """A problem on sums of terms that can fit their weights."""
+
+    @abstractmethod
+    def fitted(self, models: Array) -> Array:
+        """The models with their best weights."""
+
+    @abstractmethod
+    def best_children(self, parents: Array, dropped: Array, proposals: Array, prices: Array) -> Array:
+        """Each parent less its `dropped` term (or -1), plus the proposed term that gains most beyond its price."""

@@ -90,9 +90,9 @@ class Problem:
         """Other spaces in which an island may search this problem, by the name that its `view` gives."""
         return {}
 
-    def publish(self, genomes: Array) -> Array:
-        """The final form of packed genomes that the search found, such as with rounded constants."""
-        return genomes
+    def publish(self, genomes: Array) -> tuple[Array, Array] | None:
+        """The final form of found genomes, such as with rounded constants, and its minimised objectives."""
+        return None
 
     def known_solutions(self) -> Array | None:
         """Packed genomes from outside the search, such as from a proof, that join the final front."""
@@ -118,8 +118,8 @@ class Problem:
         """What belongs in the description of every solution alike, as JSON values."""
         return {}
 
-    def attachment(self) -> dict[str, Any]:
-        """What later commands need in order to use a solution without this object, as JSON values."""
+    def attachment(self, recommended: Array) -> dict[str, Any]:
+        """What later commands and reports need, since they will not have this object, as JSON values."""
         return {}
 
     def defaults(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...operators import Population
+from ...operators.population import COLUMNS
 from ...problems.compiled import Array
 from ..coordinator import RunState
 from ..findings import Findings
@@ -19,7 +20,6 @@ from .parts import Position
 from .storage import FORMAT, Folder, StorageError, check_format, parquet_bytes
 
 KEPT = 2
-COLUMNS = ("genomes", "objectives", "violation", "score")
 
 
 @dataclass(frozen=True, eq=False)

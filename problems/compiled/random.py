@@ -54,6 +54,16 @@ def exponential(random: Array) -> float:
 
 
 @inline
+def normal(random: Array) -> float:
+    """Marsaglia's polar method."""
+    while True:
+        x, y = 2 * uniform(random) - 1, 2 * uniform(random) - 1
+        square = x * x + y * y
+        if 0 < square < 1:
+            return float(x * np.sqrt(-2 * log(square) / square))
+
+
+@inline
 def failures_before_success(random: Array, mean_wait: float) -> int:
     """A geometric draw, to skip to the next rare event. `mean_wait` is `wait_for(probability)`."""
     return int(min(1e18, exponential(random) * mean_wait)) if mean_wait < np.inf else 10**18

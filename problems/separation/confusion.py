@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiled import Array, inline, kernel
 from ..compiled.bitwise import ALL, ONE, ZERO, count_ones, is_set, list_ones, lowest_one, pack, unpack
-from ..compiled.lanes import LANES, and_words, load_words, nonzero_words
+from ..compiled.lanes import WORDS, and_words, load, nonzero_words
 from ..compiled.random import below
 
 REDRAWS = 20
@@ -26,7 +26,7 @@ class Confusion:
         self.inseparable = self._pairs(never_separated & different)
         # A flat row per test, and a last one with every pair that counts: what the empty panel confuses.
         used = self.samples * self.words
-        self.masks = np.zeros((tests + 1, -(-used // LANES) * LANES), dtype=np.uint64)
+        self.masks = np.zeros((tests + 1, -(-used // WORDS) * WORDS), dtype=np.uint64)
         self.masks[-1, :used] = (different & ~never_separated).ravel()
         np.bitwise_and(alike.reshape(tests, used), self.masks[-1, :used], out=self.masks[:-1, :used])
         self._class_of_word = classes.astype(np.int64).repeat(self.words)
@@ -59,10 +59,10 @@ class Confusion:
 def _confused_words(masks: Array, tests: Array, count: int, start: int) -> np.uint64:
     """A bit for each of the 64 words from `start` in which the first `count` tests leave a pair confused."""
     width, flags = masks.shape[1], ZERO
-    for block in range(start, min(start + 64, width), LANES):
-        words = load_words(masks, (len(masks) - 1) * width + block)
+    for block in range(start, min(start + 64, width), WORDS):
+        words = load(masks, (len(masks) - 1) * width + block)
         for index in range(count):
-            words = and_words(words, load_words(masks, tests[index] * width + block))
+            words = and_words(words, load(masks, tests[index] * width + block))
         flags |= nonzero_words(words) << np.uint64(block - start)
     return flags
 

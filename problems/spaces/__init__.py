@@ -2,5 +2,6 @@
 
 from .bits import Bits
 from .space import Space
+from .trees import Trees
 
-__all__ = ["Bits", "Space"]
+__all__ = ["Bits", "Space", "Trees"]

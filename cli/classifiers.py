@@ -1,0 +1,68 @@
+"""The commands for formulas."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .options import RunFolder, Search, searches
+from .summaries import summary_of
+
+TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file.")]
+Target = Annotated[str, Option(metavar="COLUMN", help="The column that holds the classes.")]
+TestSize = Annotated[float | None, Option(help="The share of rows held out; 0 trains on every row. [default: 0.3]")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet, if several could be meant.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, if the file leaves it open.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")]
+Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an identifier.")]
+Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Treat a column's numbers as categories.")]
+Size = Annotated[int | None, Option(help="Take the best formula of at most this many nodes instead.")]
+
+
+@searches
+def classify(
+    table: TableFile,
+    target: Target,
+    search: Search,
+    test_size: TestSize = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="[default: yes, true or 1, else the rarer]")] = None,
+    class_weight: Annotated[str | None, Option(metavar="balanced", help="Count both classes equally.")] = None,
+    max_nodes: Annotated[int | None, Option(help="The largest formula. [default: 100]")] = None,
+    ignore: Ignore = None,
+    keep: Keep = None,
+    categorical: Categorical = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+) -> str:
+    """Evolve a readable formula that predicts a column of two classes."""
+    result = search.evolve(
+        "classify", table.stem,
+        table=table, target=target, test_size=test_size, positive=positive, class_weight=class_weight,
+        max_nodes=max_nodes, ignore=ignore, keep=keep, categorical=categorical, sheet=sheet, decimal=decimal,
+    )  # fmt: skip
+    return summary_of(result, search.as_json)
+
+
+def predict(
+    folder: RunFolder, table: TableFile, size: Size = None, sheet: Sheet = None, decimal: Decimal = None
+) -> str:
+    """Print a table as CSV, with the formula's prediction for each row."""
+    from ..islands import load_model
+    from ..problems.spreadsheet import as_csv
+
+    found = load_model(folder, size).predictions(table, sheet=sheet, decimal=decimal)
+    parts = (zip(*part.to_pydict().values(), strict=True) for part in found.to_batches(10_000))
+    return as_csv(found.column_names, itertools.chain.from_iterable(parts))
+
+
+def export(
+    folder: RunFolder,
+    to: Annotated[str, Option(metavar="python|sympy|latex|sql", help="The language.")] = "python",
+    size: Size = None,
+    table: Annotated[str, Option(help="The table that the SQL selects from.")] = "data",
+) -> str:
+    """Print the formula in another language."""
+    from ..islands import load_model
+
+    return load_model(folder, size).export(to, table)

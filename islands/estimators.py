@@ -1,0 +1,124 @@
+"""Skerry as scikit-learn estimators."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from ..problems import Problem
+from ..problems.classifiers.from_table import ClassifierOptions, make_classifier
+from ..problems.compiled import Array
+from ..problems.formulas.model import probability
+from ..problems.tables import Table
+from ..problems.validation import checked_arguments
+from .api import evolve
+from .models import load_model
+from .presets import implied_options
+from .result import Result
+
+TARGET = "class"
+
+
+class _Evolving(BaseEstimator):
+    random_state: Any
+    islands: int
+    population: int | None
+    generations: int | None
+    backend: str
+    settings: Mapping[str, Any] | None
+
+    def _evolve(self, problem: Problem, **more: Any) -> Result:
+        is_whole = isinstance(self.random_state, int | np.integer)
+        seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31 - 1))
+        own = {"seed": seed, "islands": self.islands, "population": self.population, "generations": self.generations}
+        return evolve(problem, backend=self.backend, **(own | more | dict(self.settings or {})))
+
+    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+        """A data frame's columns as they are, text and all; anything else as checked numbers."""
+        if hasattr(X, "columns") and hasattr(X, "iloc"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if not X.size:
+                raise ValueError(f"X has the shape {X.shape}, but needs at least one row and one column.")
+            columns = [X.iloc[:, index] for index in range(X.shape[1])]
+        else:
+            columns = list(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan").T)
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(len(columns))])
+        return dict(zip(names, columns, strict=True))
+
+    def _training_table(self, X: Any, y: Any) -> tuple[Table, str, Array]:
+        """The table with the classes' numbers as a last column, that column's name, and the classes."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        columns, y = self._columns(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(next(iter(columns.values())), y)
+        check_classification_targets(y)
+        classes, numbers = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"y holds one class only, {classes[0]!r}, so there is nothing to tell apart.")
+        target = next(name for name in (TARGET + "_" * count for count in range(99)) if name not in columns)
+        return Table.from_columns(columns | {target: numbers}, "X"), target, classes
+
+
+class FormulaClassifier(ClassifierMixin, _Evolving):
+    """Evolves one readable formula for two classes. It takes text columns and blanks as they are.
+
+    After `fit`, `formula_` is its text, `size_` its number of nodes, `left_out_` the columns that it was
+    not offered, and `model_.export("sql")` writes it in another language. `settings` are further keys
+    of a run file.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_nodes: int | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        preset: str = "default",
+        islands: int = 4,
+        population: int | None = None,
+        generations: int | None = None,
+        backend: str = "local",
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.max_nodes, self.class_weight, self.preset = max_nodes, class_weight, preset
+        self.islands, self.population, self.generations = islands, population, generations
+        self.backend, self.settings, self.random_state = backend, settings, random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        table, target, classes = self._training_table(X, y)
+        if type_of_target(y) != "binary":
+            raise ValueError(f"Only binary classification is supported, but y holds {classes.tolist()[:10]}.")
+        weights: Any = self.class_weight
+        if isinstance(weights, Mapping):
+            weights = [weights.get(label, 1.0) for label in classes.tolist()]
+        given = {"test_size": 0, "positive": "1", "class_weight": weights, "max_nodes": self.max_nodes}
+        given["keep"] = () if hasattr(self, "feature_names_in_") else tuple(table.columns)
+        options = checked_arguments(ClassifierOptions, given | implied_options(self.preset), "")
+        result = self._evolve(make_classifier(table, target, ClassifierOptions(**options), "X"), preset=self.preset)
+        self.classes_ = classes
+        self.model_ = load_model(result).with_classes(*map(str, classes.tolist()))
+        self.formula_, self.size_, self.left_out_ = str(self.model_), result.best["size"], result.best["left_out"]
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """The formula's value, which is above zero for `classes_[1]`."""
+        check_is_fitted(self, "model_")
+        return self.model_.scores_of(Table.from_columns(self._columns(X, reset=False), "X"))
+
+    def predict_proba(self, X: Any) -> Array:
+        chance = probability(self.decision_function(X))
+        return np.column_stack([1 - chance, chance])
+
+    def predict(self, X: Any) -> Array:
+        is_positive = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_positive.astype(int)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,1 @@
+"""Formulas that tell two classes of a table's rows apart."""

@@ -1,0 +1,67 @@
+"""Standard tree GP: the class is the unit step of one expression tree."""
+
+from typing import Any
+
+import numpy as np
+
+from ..compiled import Array
+from ..compiled.random import shuffled_range
+from ..formulas.expression import Expression
+from ..formulas.notation import as_text
+from ..guidance import ScoresCases
+from ..spaces.trees import Trees
+from ..spaces.trees.interpreter import MISTAKES, OUTPUTS, run_trees
+from .classifier import Classifier, search_sample
+from .features import Features, Rows
+
+LEXICASE_ROWS = 1000
+
+
+class TreeClassifier(Classifier, ScoresCases):
+    """`error` is the share of wrong rows, by class weight, and `size` the number of nodes."""
+
+    def __init__(self, features: Features, name: str, search_rows: int, **tree_options: Any) -> None:
+        space = Trees([as_text(leaf) for leaf in features.leaves], **tree_options)
+        super().__init__(space, ("error", "size"), features, name)
+        unscaled, parts = np.ones(len(features.leaves)), (self.dataset.training, self.dataset.test)
+        self.rows, self.test_rows = (features.rows(part, unscaled, search_sample(part, search_rows)) for part in parts)
+        self._total_weight = float(self.rows.weight.sum(dtype=np.float64))
+
+    def measure(self, genomes: Array) -> tuple[Array, Array]:
+        errors = self._mistakes(genomes, self.rows) / self._total_weight
+        return np.column_stack([errors, genomes[:, 0]]), np.zeros(len(genomes))
+
+    def evaluate(self, genomes: Array) -> Array:
+        genomes, training = self.space.encode(genomes), self.dataset.training
+        weights = np.array(self.dataset.class_weights)[training.is_positive.astype(int)]
+        wrong = [weights[(self.scores(genome, training) > 0) != training.is_positive].sum() for genome in genomes]
+        return np.column_stack([np.array(wrong) / weights.sum(), genomes[:, 0]])
+
+    def publish(self, genomes: Array) -> tuple[Array, Array]:
+        return genomes, self.evaluate(genomes)
+
+    def expression(self, genome: Array) -> Expression:
+        return self.space.expression(genome, self.features.leaves)
+
+    def error_rates(self, genomes: Array) -> Array:
+        rates = np.full((len(genomes), 2), np.nan)
+        for column, rows in enumerate((self.rows, self.test_rows)):
+            counted = np.sign(rows.weight)
+            counted.flags.writeable = False
+            if counted.any():
+                rates[:, column] = self._mistakes(genomes, rows._replace(weight=counted)) / np.count_nonzero(counted)
+        return rates
+
+    def case_errors(self, random: Array, genomes: Array) -> Array:
+        cases = shuffled_range(random, np.count_nonzero(self.rows.weight))[:LEXICASE_ROWS]
+        target = self.rows.target[cases]
+        outputs = run_trees(
+            genomes, self.rows.features.take(cases, axis=1), self.space.max_depth, OUTPUTS, target, target
+        )
+        return (outputs > 0) != target
+
+    def defaults(self) -> dict[str, Any]:
+        return self.space.defaults(1) | {"weights": [1, 0]}
+
+    def _mistakes(self, genomes: Array, rows: Rows) -> Array:
+        return run_trees(genomes, rows.features, self.space.max_depth, MISTAKES, rows.target, rows.weight)

@@ -1,0 +1,1 @@
+"""Formulas as plain data: what is printed, what predicts, and what is exported."""

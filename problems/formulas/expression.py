@@ -1,0 +1,137 @@
+"""Expressions, and their meaning in float64.
+
+An expression is a nested sequence, which JSON holds as it is: `("number", 2.5)`, `("column", name)`,
+`("blank", name)`, `("is", name, category)`, or a function's name followed by its arguments.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..compiled import Array, kernel
+
+Expression = Sequence[Any]
+
+LEAVES = ("number", "column", "blank", "is")
+EXP_LIMIT = 80.0
+
+
+@dataclass(frozen=True)
+class Function:
+    """One function in every language. A value is true if it is above zero."""
+
+    arity: int
+    compute: Callable[..., Array]
+    text: str
+    latex: str
+    python: str
+    sql: str
+    binding: int = 9  # how tightly the text and LaTeX forms hold their arguments; brackets hold tightest
+
+
+def _by_libm(which: int) -> Callable[[Array], Array]:
+    return lambda values: _libm(np.array(values, dtype=np.float64, ndmin=1), which)
+
+
+def _test(symbol: str, latex: str, compare: Callable[..., Array]) -> Function:
+    condition = f"{{}} {symbol} {{}}"
+    return Function(
+        2, lambda a, b: compare(a, b) * 1.0,
+        f"[{condition}]", rf"[{{}} {latex} {{}}]", f"float({condition})", f"(CASE WHEN {condition} THEN 1.0 ELSE 0.0 END)",
+    )  # fmt: skip
+
+
+# fmt: off
+FUNCTIONS = {
+    "add": Function(2, np.add, "{} + {}", "{} + {}", "({} + {})", "({} + {})", binding=1),
+    "sub": Function(2, np.subtract, "{} - {}", "{} - {}", "({} - {})", "({} - {})", binding=1),
+    "mul": Function(2, np.multiply, "{} * {}", r"{} \cdot {}", "({} * {})", "({} * {})", binding=2),
+    "div": Function(
+        2, lambda a, b: a / np.where(b == 0, 1.0, b),
+        "{} / {}", r"\frac{{{}}}{{{}}}", "({} / ({} or 1.0))", "({} / COALESCE(NULLIF({}, 0.0), 1.0))", binding=2,
+    ),
+    "sin": Function(1, _by_libm(0), "sin({})", r"\sin({})", "_wave(math.sin, {})", "SIN({})"),
+    "cos": Function(1, _by_libm(1), "cos({})", r"\cos({})", "_wave(math.cos, {})", "COS({})"),
+    "log": Function(
+        1, _by_libm(2), "log({})", r"\ln|{}|", "math.log(abs({}) or 1.0)", "LN(COALESCE(NULLIF(ABS({}), 0.0), 1.0))"
+    ),
+    "exp": Function(
+        1, _by_libm(3), "exp({})", r"\exp({})", f"math.exp(min({{}}, {EXP_LIMIT}))",
+        f"EXP(CASE WHEN {{0}} > {EXP_LIMIT} THEN {EXP_LIMIT} ELSE {{0}} END)",
+    ),
+    "sqrt": Function(1, lambda a: np.sqrt(np.abs(a)), "sqrt({})", r"\sqrt{{|{}|}}", "math.sqrt(abs({}))", "SQRT(ABS({}))"),
+    "min": Function(
+        2, lambda a, b: np.where(b < a, b, a),
+        "min({}, {})", r"\min({}, {})", "min({}, {})", "(CASE WHEN {1} < {0} THEN {1} ELSE {0} END)",
+    ),
+    "max": Function(
+        2, lambda a, b: np.where(b > a, b, a),
+        "max({}, {})", r"\max({}, {})", "max({}, {})", "(CASE WHEN {1} > {0} THEN {1} ELSE {0} END)",
+    ),
+    "gt": _test(">", ">", np.greater),
+    "le": _test("<=", r"\le", np.less_equal),
+    "and": Function(
+        2, lambda a, b: ((a > 0) & (b > 0)) * 1.0, "and({}, {})", r"\operatorname{{and}}({}, {})",
+        "float({} > 0 and {} > 0)", "(CASE WHEN {} > 0 AND {} > 0 THEN 1.0 ELSE 0.0 END)",
+    ),
+    "or": Function(
+        2, lambda a, b: ((a > 0) | (b > 0)) * 1.0, "or({}, {})", r"\operatorname{{or}}({}, {})",
+        "float({} > 0 or {} > 0)", "(CASE WHEN {} > 0 OR {} > 0 THEN 1.0 ELSE 0.0 END)",
+    ),
+    "not": Function(
+        1, lambda a: np.where(a > 0, 0.0, 1.0), "not({})", r"\operatorname{{not}}({})",
+        "float(not {} > 0)", "(CASE WHEN {} > 0 THEN 0.0 ELSE 1.0 END)",
+    ),
+    "if": Function(
+        3, lambda a, b, c: np.where(a > 0, b, c), "if({}, {}, {})", r"\operatorname{{if}}({}, {}, {})",
+        "({1} if {0} > 0 else {2})", "(CASE WHEN {} > 0 THEN {} ELSE {} END)",
+    ),
+}
+# fmt: on
+
+
+def evaluate(expression: Expression, leaf: Callable[[Expression], Array]) -> Array:
+    """`leaf` gives the values of the leaves that read a column."""
+    head, *arguments = expression
+    if head in LEAVES:
+        return np.array(float(arguments[0])) if head == "number" else leaf(expression)
+    values = [evaluate(argument, leaf) for argument in arguments]
+    with np.errstate(all="ignore"):
+        return FUNCTIONS[head].compute(*values)
+
+
+def inputs(expression: Expression) -> list[tuple[str, ...]]:
+    """The distinct leaves that read a column, from left to right."""
+    return list(dict.fromkeys(tuple(leaf) for leaf in _leaves(expression) if leaf[0] != "number"))
+
+
+def summands(expression: Expression) -> list[tuple[str, Expression]]:
+    """A sum as its parts, each with the `add` or `sub` that joins it to those before."""
+    if expression[0] in ("add", "sub"):
+        return [*summands(expression[1]), (expression[0], expression[2])]
+    return [("add", expression)]
+
+
+def _leaves(expression: Expression) -> Iterator[Expression]:
+    if expression[0] in LEAVES:
+        yield expression
+    else:
+        for argument in expression[1:]:
+            yield from _leaves(argument)
+
+
+@kernel
+def _libm(values: Array, which: int) -> Array:
+    """The C library's functions, which the exports use too. NumPy's own differ in the last digit."""
+    for row in range(len(values)):
+        value = values[row]
+        if which < 2:
+            values[row] = math.cos(value) if which else math.sin(value)
+        elif which == 2:
+            values[row] = math.log(abs(value)) if value != 0 else 0.0
+        else:
+            values[row] = math.exp(EXP_LIMIT if value > EXP_LIMIT else value)
+    return values

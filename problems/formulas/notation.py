@@ -1,0 +1,74 @@
+"""Expressions written for people: plain text and LaTeX."""
+
+import json
+import re
+from collections.abc import Callable
+
+from .expression import FUNCTIONS, LEAVES, Expression, summands
+
+_LATEX_SPECIALS = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+}  # fmt: skip
+
+
+def as_text(expression: Expression) -> str:
+    return _written(expression, "text", _text_leaf)
+
+
+def as_lines(expression: Expression, language: str = "text") -> list[str]:
+    """A line for each part of a sum."""
+    leaf = _text_leaf if language == "text" else _latex_leaf
+    (_, first), *rest = summands(expression)
+    later = [f"{'+' if head == 'add' else '-'} {_written(part, language, leaf, 2)}" for head, part in rest]
+    return [_written(first, language, leaf), *later]
+
+
+def latex_text(text: str) -> str:
+    return r"\text{" + "".join(_LATEX_SPECIALS.get(c, c if c.isprintable() else " ") for c in text) + "}"
+
+
+def number_text(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _written(expression: Expression, language: str, leaf: Callable[[Expression, bool], str], needed: int = 0) -> str:
+    """`needed` is how tightly the expression must hold together to go without brackets."""
+    head, *arguments = expression
+    if head == "not" and arguments[0][0] in ("is", "blank"):
+        return leaf(arguments[0], True)
+    if head in LEAVES:
+        text = leaf(expression, False)
+        return f"({text})" if needed > 1 and text.startswith("-") else text
+    function = FUNCTIONS[head]
+    is_infix = function.binding < 9 and (language, head) != ("latex", "div")
+    parts = [
+        _written(argument, language, leaf, function.binding + index if is_infix else 0)
+        for index, argument in enumerate(arguments)
+    ]
+    text = getattr(function, language).format(*parts)
+    return f"({text})" if is_infix and function.binding < needed else str(text)
+
+
+def _text_leaf(leaf: Expression, negated: bool) -> str:
+    def word(text: str, pattern: str) -> str:
+        is_plain = re.fullmatch(pattern, text) and text not in FUNCTIONS
+        quoted = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(text, ensure_ascii=False))
+        return text if is_plain else quoted
+
+    if leaf[0] == "number":
+        return number_text(leaf[1])
+    name = word(leaf[1], r"[^\W\d]\w*")
+    if leaf[0] == "is":
+        return "[" + name + (" != " if negated else " = ") + word(leaf[2], r"\w+") + "]"
+    return name if leaf[0] == "column" else f"[{name} is {'not ' * negated}blank]"
+
+
+def _latex_leaf(leaf: Expression, negated: bool) -> str:
+    if leaf[0] == "number":
+        return re.sub(r"e([+-]\d+)", lambda power: rf" \times 10^{{{int(power[1])}}}", number_text(leaf[1]))
+    if leaf[0] == "is":
+        return "[" + latex_text(leaf[1]) + (r" \ne " if negated else " = ") + latex_text(leaf[2]) + "]"
+    return (
+        latex_text(leaf[1]) if leaf[0] == "column" else f"[{latex_text(leaf[1] + ' is ' + 'not ' * negated + 'blank')}]"
+    )

@@ -1,0 +1,143 @@
+"""Sums of weighted terms, each a product of up to four simple factors.
+
+A genome is a row of float64: the intercept, then for each term its weight and four factor codes.
+Factors and terms are sorted, with zeros for the unused ones, so that equal models are equal rows.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..compiled import Array, inline, kernel
+from ..compiled.random import below, uniform
+from ..errors import SkerryError
+from .space import Space, as_rows
+
+MAX_TERMS, MAX_FACTORS, MAX_CUTS = 24, 4, 64
+STRIDE = 1 + MAX_FACTORS
+WIDTH = 1 + STRIDE * MAX_TERMS
+
+# x, not x, x > c, x <= c, max(x, c), min(x, c), max(x - c, 0), max(c - x, 0)
+PLAIN, NEGATED, ABOVE, AT_MOST, AT_LEAST_CUT, AT_MOST_CUT, HINGE_UP, HINGE_DOWN = range(8)
+FACTOR_NODES = np.array([1, 2, 3, 3, 3, 3, 5, 5])
+NUMERIC_KINDS = np.array([PLAIN, PLAIN, ABOVE, AT_MOST, AT_LEAST_CUT, AT_MOST_CUT, HINGE_UP, HINGE_DOWN])
+
+
+@dataclass(frozen=True, eq=False)
+class Terms(Space):
+    """`cuts` has each feature's number of thresholds, or 0 for a yes-or-no test."""
+
+    cuts: Array
+    max_size: int
+
+    @property
+    def genome_bytes(self) -> int:
+        return 8 * WIDTH
+
+    def sample(self, random: Array, count: int) -> Array:
+        return _one_random_term(random, count, self.cuts, self.max_size)
+
+    def encode(self, genomes: Any) -> Array:
+        models = np.array(as_rows(genomes, WIDTH), dtype=np.float64, order="C")
+        codes = models[:, 1:].reshape(-1, STRIDE)[:, 1:]
+        known = (codes % 1 == 0) & (codes >= 0) & (codes <= 8 * MAX_CUTS * len(self.cuts))
+        if not known.all() or self.sizes(models).max() > self.max_size:
+            raise SkerryError(f"Expected sums of terms over this table, of at most {self.max_size} nodes.")
+        return models
+
+    def sizes(self, models: Array) -> Array:
+        return _sizes(models)
+
+    def defaults(self, objectives: int) -> dict[str, Any]:
+        moves = ["add_term", "drop_term", "replace_term", "mutate_term"]
+        return {
+            "start": "intercept",
+            "selection": "everyone",
+            "mutation": {"name": "mix", "of": moves, "weights": [25, 10, 15, 50]},
+            "survival": {"name": "grid", "contest": "loss"},
+        }
+
+    def __repr__(self) -> str:
+        return f"Terms({len(self.cuts)} features, max_size={self.max_size})"
+
+
+@inline
+def factor_code(feature: int, kind: int, cut: int) -> int:
+    return 1 + kind + 8 * (cut + MAX_CUTS * feature)
+
+
+@inline
+def factor_parts(code: int) -> tuple[int, int, int]:
+    """The feature, the kind and the cut."""
+    return (code - 1) // (8 * MAX_CUTS), (code - 1) & 7, ((code - 1) >> 3) & (MAX_CUTS - 1)
+
+
+@inline
+def random_factor_of(random: Array, cuts: Array, feature: int) -> int:
+    if not cuts[feature]:
+        return factor_code(feature, NEGATED if uniform(random) < 0.4 else PLAIN, 0)
+    kind = NUMERIC_KINDS[below(random, len(NUMERIC_KINDS))]
+    return factor_code(feature, kind, 0 if kind == PLAIN else below(random, cuts[feature]))
+
+
+@inline
+def term_count(models: Array, row: int) -> int:
+    count = 0
+    while count < MAX_TERMS and models[row, 2 + STRIDE * count]:
+        count += 1
+    return count
+
+
+@inline
+def term_size(codes: Array, start: int) -> int:
+    """Of the term whose codes begin at `start`: its weight, a plus, and each factor with a times sign."""
+    size = 2
+    for place in range(start, start + MAX_FACTORS):
+        if codes[place]:
+            size += 1 + FACTOR_NODES[(int(codes[place]) - 1) & 7]
+    return size if size > 2 else 0
+
+
+@inline
+def model_size(models: Array, row: int) -> int:
+    size = 1
+    for term in range(term_count(models, row)):
+        size += term_size(models[row], 2 + STRIDE * term)
+    return size
+
+
+@inline
+def sort_terms(model: Array, count: int) -> None:
+    for term in range(1, count):
+        at = 1 + STRIDE * term
+        while at > 1 and _precedes(model, at + 1, at + 1 - STRIDE):
+            for place in range(at, at + STRIDE):
+                model[place], model[place - STRIDE] = model[place - STRIDE], model[place]
+            at -= STRIDE
+
+
+@inline
+def _precedes(model: Array, one: int, other: int) -> bool:
+    factor = 0
+    while factor < MAX_FACTORS - 1 and model[one + factor] == model[other + factor]:
+        factor += 1
+    return bool(model[one + factor] < model[other + factor])
+
+
+@kernel
+def _sizes(models: Array) -> Array:
+    sizes = np.empty(len(models), np.int64)
+    for row in range(len(models)):
+        sizes[row] = model_size(models, row)
+    return sizes
+
+
+@kernel
+def _one_random_term(random: Array, count: int, cuts: Array, max_size: int) -> Array:
+    models = np.zeros((count, WIDTH))
+    for row in range(count):
+        models[row, 2] = random_factor_of(random, cuts, below(random, len(cuts)))
+        if model_size(models, row) > max_size:
+            models[row, 2] = 0
+    return models

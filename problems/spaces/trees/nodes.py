@@ -1,0 +1,102 @@
+"""How a tree is stored: a row of int32 with its node count, its nodes in postfix order, then zeros.
+
+A node's low byte is its kind. Above it lies a variable's number, or a constant as decimal digits and a
+power of ten, so that a constant is exactly what is printed.
+"""
+
+import numpy as np
+
+from ...compiled import Array, inline
+from ...compiled.random import below, uniform
+
+KINDS = (
+    *("", "variable", "constant"),
+    *("add", "sub", "mul", "div", "min", "max", "gt", "le", "and", "or"),
+    *("sin", "cos", "log", "exp", "sqrt", "not"),
+    "if",
+)
+VARIABLE, CONSTANT, ADD, SUB, MUL, DIV, MIN, MAX, GT, LE, AND, OR, SIN, COS, LOG, EXP, SQRT, NOT, IF = range(1, 20)
+
+DIGITS_LIMIT = 9999.5
+POWERS = np.array([float(f"1e{power}") for power in range(-20, 12)])
+
+
+@inline
+def arity(node: int) -> int:
+    kind = node & 255
+    return 2 * (kind >= ADD) - (kind >= SIN) + 2 * (kind == IF)
+
+
+@inline
+def constant_node(value: float) -> int:
+    """To four significant digits."""
+    power = 0
+    while power < len(POWERS) - 1 and abs(value) >= DIGITS_LIMIT * POWERS[power]:
+        power += 1
+    digits = int(np.floor(min(max(value / POWERS[power], -9999.0), 9999.0) + 0.5))
+    return (digits << 13) | (power << 8) | CONSTANT
+
+
+@inline
+def constant_value(node: int) -> float:
+    return float((node >> 13) * POWERS[(node >> 8) & 31])
+
+
+def printed_constant(node: int) -> float:
+    return float(f"{node >> 13}e{((node >> 8) & 31) - 20}")
+
+
+@inline
+def subtree_start(trees: Array, row: int, root: int) -> int:
+    """The place of the first node of the subtree that ends at `root`."""
+    place, missing = root, arity(trees[row, root])
+    while missing:
+        place -= 1
+        missing += arity(trees[row, place]) - 1
+    return place
+
+
+@inline
+def depth_of(trees: Array, row: int, stack: Array) -> int:
+    """A lone leaf has depth 1. `stack` is working space, as long as a row."""
+    top = 0
+    for place in range(1, trees[row, 0] + 1):
+        depth = 0
+        for _ in range(arity(trees[row, place])):
+            top -= 1
+            depth = max(depth, stack[top])
+        stack[top] = depth + 1
+        top += 1
+    return int(stack[0])
+
+
+@inline
+def random_leaf(random: Array, variables: int, constants: Array) -> int:
+    """`constants` holds their range and their share of the leaves."""
+    if uniform(random) < constants[2]:
+        return constant_node(constants[0] + uniform(random) * (constants[1] - constants[0]))
+    return (below(random, variables) << 8) | VARIABLE
+
+
+@inline
+def write_random_tree(
+    random: Array, trees: Array, row: int, depth: int, full: bool,
+    functions: Array, variables: int, constants: Array, stack: Array,
+) -> None:  # fmt: skip
+    """Fill a zeroed row with a tree of at most `depth`. Unless `full`, a branch may end early."""
+    size, waiting = 0, 1
+    stack[0] = 1  # the level of each node that is yet to be drawn
+    while waiting:
+        waiting -= 1
+        size += 1
+        level, node = stack[waiting], functions[below(random, len(functions))]
+        fits = level < depth and size + waiting + arity(node) < trees.shape[1]
+        if not (fits and (full or level == 1 or below(random, 2))):
+            node = random_leaf(random, variables, constants)
+        trees[row, size] = node
+        for _ in range(arity(node)):
+            stack[waiting] = level + 1
+            waiting += 1
+    trees[row, 0] = size
+    for place in range(1, size // 2 + 1):  # drawn root first, stored root last
+        trees[row, place], trees[row, size + 1 - place] = trees[row, size + 1 - place], trees[row, place]
