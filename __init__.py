@@ -5,11 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skerry.islands import FitnessError, Result, evolve, load_model, open_run, resume
-    from skerry.islands.estimators import FormulaClassifier
-    from skerry.problems import Bits, Problem, SkerryError, Trees, load_problem
+    from skerry.islands.estimators import FeatureSelector, FormulaClassifier
+    from skerry.problems import (
+        Binary,
+        Bits,
+        Gray,
+        Integers,
+        Permutations,
+        Problem,
+        Reals,
+        Segments,
+        SkerryError,
+        Trees,
+        load_problem,
+    )
 
 __all__ = [
-    "Bits", "FitnessError", "FormulaClassifier", "Problem", "Result", "SkerryError", "Trees",
+    "Binary", "Bits", "FeatureSelector", "FitnessError", "FormulaClassifier", "Gray", "Integers", "Permutations",
+    "Problem", "Reals", "Result", "Segments", "SkerryError", "Trees",
     "evolve", "load_model", "load_problem", "open_run", "resume",
 ]  # fmt: skip
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .classifiers import Size
 from .options import Address, Backend, Json, RunFolder, Search, parse_changes, searches
 from .summaries import summary_of
+from .tables import Size
 from .text import json_text, paragraphs, table
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .classifier_summary import classifier_summary
 from .panel_summary import panel_summary
+from .selection_summary import selection_summary
 from .text import json_text, named_values, paragraphs, shortened, table
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ def summary_of(result: "Result", as_json: bool, whole_front: bool = False) -> st
         from ..islands.solutions import jsonable
 
         return json_text(result.summary | ({"front": jsonable(list(result.front))} if whole_front else {}))
-    body = {"panel": panel_summary, "classifier": classifier_summary}.get(result.summary["kind"], _generic_summary)
+    body = {"panel": panel_summary, "classifier": classifier_summary, "selection": selection_summary}.get(
+        result.summary["kind"], _generic_summary
+    )
     front = f"Pareto front\n{_front_table(result, list(result.front))}" if whole_front else None
     return paragraphs(_heading(result), front, body(result))
 

@@ -4,12 +4,14 @@ from typing import Any
 
 from ..problems import Problem
 from ..problems.errors import unknown
+from ..problems.spaces.bits import SUBSET_MOVES
 from .layers import overlay
 
 SUMMARIES = {
     "default": "The search that suits the problem's space, or the problem itself.",
     "sga": "The classic genetic algorithm on bit strings.",
     "gplab": "Standard tree GP with the defaults of GPLAB.",
+    "mixed": "For classifiers: one island searches subsets of columns, and the others formulas.",
     "nsga2": "NSGA-II with the space's usual crossover and mutation.",
 }
 
@@ -38,6 +40,8 @@ GPLAB = {
     "migration": {"every": 10},
 }
 
+COLUMN_SUBSETS = {"view": "columns", "population": 12, "start": "sparse", "mutation": SUBSET_MOVES}
+
 
 def implied_options(name: str) -> dict[str, Any]:
     """What a preset asks of a built-in problem that has these options."""
@@ -52,6 +56,8 @@ def preset_settings(name: str, problem: Problem) -> dict[str, Any]:
     defaults = problem.defaults()
     if name == "default":
         return defaults
+    if name == "mixed":
+        return defaults | {"island": [{}, {"view": "positive"}, COLUMN_SUBSETS, {"view": "negative"}]}
     # These say what the problem wants, not how to search for it.
     wishes = {key: defaults[key] for key in ("weights", "front_size") if key in defaults}
     if name != "nsga2":

@@ -2,16 +2,17 @@
 
 from .combine import Chain, Mix, Reproduction
 from .grid import Grid
+from .lexicase import Lexicase
 from .nsga2 import Nsga2
 from .population import Population
 from .protocols import Context, Operator, Selection, Start, Survival, Variation
 from .registry import built_in_operators
 from .selection import ByObjective, Everyone, LinearRanking, NonlinearRanking, Roulette, Sus, Tournament
 from .starts import Uniform
-from .survival import Elitism, GenerationGap, Truncation
+from .survival import Elitism, GenerationGap, OneToOne, Truncation
 
 __all__ = [
-    "ByObjective", "Chain", "Context", "Elitism", "Everyone", "GenerationGap", "Grid", "LinearRanking",
-    "Mix", "NonlinearRanking", "Nsga2", "Operator", "Population", "Reproduction", "Roulette", "Selection",
+    "ByObjective", "Chain", "Context", "Elitism", "Everyone", "GenerationGap", "Grid", "Lexicase", "LinearRanking",
+    "Mix", "NonlinearRanking", "Nsga2", "OneToOne", "Operator", "Population", "Reproduction", "Roulette", "Selection",
     "Start", "Survival", "Sus", "Tournament", "Truncation", "Uniform", "Variation", "built_in_operators",
 ]  # fmt: skip

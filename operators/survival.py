@@ -41,6 +41,13 @@ class Elitism(Truncation):
         return best_of_both(residents, elites, children, context.size - elites, context.size)
 
 
+class OneToOne(Truncation):
+    """A child replaces its own parent if it is no worse, as in differential evolution."""
+
+    def survive(self, random: Array, residents: Population, children: Population, context: Context) -> Array:
+        return _duels(residents.violation, residents.score, children.violation, children.score, context.parents)
+
+
 def best_of_both(residents: Population, staying: int, others: Population, entering: int, size: int) -> Array:
     """At most `size` rows, from the first `staying` residents and the best `entering` others."""
     staying, entering = min(staying, len(residents.score)), min(entering, len(others.score))
@@ -64,3 +71,16 @@ def _merge(
         rows[place] = old if resident_wins else len(score) + newcomers[new]
         old += resident_wins
         new += not resident_wins
+
+
+@kernel
+def _duels(violation: Array, score: Array, child_violation: Array, child_score: Array, parents: Array) -> Array:
+    rows, violation, score = np.arange(len(score)), violation.copy(), score.copy()
+    for child in range(len(parents)):
+        place = parents[child]
+        if not is_better(violation[place], score[place], child_violation[child], child_score[child]):
+            rows[place], violation[place], score[place] = len(rows) + child, child_violation[child], child_score[child]
+    order = best_first(violation, score)
+    for place in range(len(order)):
+        order[place] = rows[order[place]]
+    return order

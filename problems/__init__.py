@@ -3,17 +3,9 @@
 from .catalog import built_in, built_in_problems, load_problem
 from .errors import SkerryError
 from .problem import CompiledProblem, Problem, View
-from .spaces import Bits, Space, Trees
+from .spaces import Binary, Bits, Gray, Integers, Permutations, Reals, Segments, Space, Trees
 
 __all__ = [
-    "Bits",
-    "CompiledProblem",
-    "Problem",
-    "SkerryError",
-    "Space",
-    "Trees",
-    "View",
-    "built_in",
-    "built_in_problems",
-    "load_problem",
-]
+    "Binary", "Bits", "CompiledProblem", "Gray", "Integers", "Permutations", "Problem", "Reals", "Segments",
+    "SkerryError", "Space", "Trees", "View", "built_in", "built_in_problems", "load_problem",
+]  # fmt: skip

@@ -29,6 +29,24 @@ def built_in(name: str) -> Callable[[Factory], Factory]:
     return register
 
 
+def with_options(kind: type, **defaults: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Spread a function's first parameter, a dataclass of options, into parameters of their own."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        shared = inspect.signature(kind).parameters
+
+        @functools.wraps(function)
+        def wrapper(**arguments: Any) -> Any:
+            return function(kind(**{name: arguments.pop(name) for name in shared}), **arguments)
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [*own, *(one.replace(default=defaults.get(name, one.default)) for name, one in shared.items())]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return wrapper
+
+    return decorate
+
+
 @functools.cache
 def import_all(package: str) -> None:
     """Import every module of a package, so that a definition in a new file is found without a list."""

@@ -1,9 +1,9 @@
 """The one interface behind which every problem sits."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
 
 from .compiled import Array
@@ -178,9 +178,30 @@ def _signs(objectives: tuple[str, ...], maximize: bool | Sequence[str]) -> Array
 
 
 def _over_rows(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
-    @functools.wraps(function, updated=())
-    def over_rows(genomes: Array) -> list[Any]:
+    def over_rows(genomes: Array) -> Any:
         return [function(genome) for genome in genomes]
+
+    if numba.extending.is_jitted(function):
+        over_rows = _compiled_over_rows(function)
+    over_rows.__name__ = getattr(function, "__name__", type(function).__name__)
+    return over_rows
+
+
+def _compiled_over_rows(function: Callable[[Array], Any]) -> Any:
+    """The loop over the rows is compiled too, since calling into Numba costs more than many a fitness."""
+
+    @numba.njit
+    def later_rows(genomes: Array, values: Array) -> None:
+        for row in range(1, len(genomes)):
+            values[row] = function(genomes[row])
+
+    def over_rows(genomes: Array) -> Any:
+        first = function(genomes[0])
+        if first is None or (isinstance(first, tuple) and len(set(map(type, first))) > 1):  # Numba cannot store these
+            return [first, *map(function, genomes[1:])]
+        values = np.full((len(genomes), *np.shape(first)), first, dtype=np.float64)
+        later_rows(genomes, values)
+        return values
 
     return over_rows
 

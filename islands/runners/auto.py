@@ -34,8 +34,9 @@ class AutoRunner(Runner):
     def collect(self) -> Outcome:
         job, report = self.current.collect()
         if self.current is self.local and self.cores > 1 and isinstance(report, Report):
-            self.seconds += report.seconds
-            self.generations += len(report.rows)
+            if job.island or job.state:  # the very first job also pays for the user's imports and compiling
+                self.seconds += report.seconds
+                self.generations += len(report.rows)
             if self._saving(job.until) > START_SECONDS + ACTOR_START_SECONDS * self.plan.run.islands / self.cores:
                 self._hand_over()
         self.backend, self.workers = self.current.backend, self.current.workers

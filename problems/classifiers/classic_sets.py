@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import platformdirs
 
-from ..catalog import built_in
+from ..catalog import built_in, with_options
 from ..errors import SkerryError
 from ..files import decode, read_bytes
 from ..tables import Table, read_table
 from .classifier import Classifier
-from .from_table import ClassifierOptions, make_classifier, with_options
+from .from_table import ClassifierOptions, make_classifier
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 TRAINS_SHA256 = "d536c86b5d3b913e5a494dce1ea6f09a2b756b29831ce9156c02fe7ba25a556e"

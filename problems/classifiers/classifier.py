@@ -1,21 +1,31 @@
 """What the two kinds of formula share: the printed formula is the model, and every reported figure is its own."""
 
-import functools
 from abc import abstractmethod
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiled import Array
-from ..compiled.random import random_state, shuffled_range
+from ..compiled.lanes import FLOATS, aligned_floats
 from ..formulas.expression import Expression
 from ..formulas.model import Model
 from ..problem import CompiledProblem
 from ..spaces import Space
 from ..tables.dataset import Part
-from .features import Features
+from ..tables.features import Features
 from .metrics import figures, roc_curve
+
+
+class Rows(NamedTuple):
+    """What kernels read: float32, padded to whole vectors with rows of no weight.
+
+    The arrays are read-only, as they are when a node's actors share them.
+    """
+
+    features: Array  # (features, rows)
+    target: Array  # 1 for the positive class
+    weight: Array
 
 
 class Classifier(CompiledProblem):
@@ -25,10 +35,16 @@ class Classifier(CompiledProblem):
     monitored = ("train_error", "test_error")
     space: Any
 
-    def __init__(self, space: Space, objectives: tuple[str, str], features: Features, name: str) -> None:
+    def __init__(
+        self,
+        space: Space,
+        objectives: tuple[str, str],
+        features: Features,
+        class_weights: tuple[float, float],
+        name: str,
+    ) -> None:
         super().__init__(space, objectives=objectives, name=name)
-        self.features, self.dataset = features, features.dataset
-        self._columns = {column.name: column for column in self.dataset.columns}
+        self.features, self.dataset, self.class_weights = features, features.dataset, np.array(class_weights)
 
     @abstractmethod
     def expression(self, genome: Array) -> Expression: ...
@@ -37,8 +53,20 @@ class Classifier(CompiledProblem):
     def error_rates(self, genomes: Array) -> Array:
         """The (n, 2) shares of wrong training and test rows, as the search computes them."""
 
+    def rows_of(self, part: Part, scales: Array, chosen: Array | slice = slice(None)) -> Rows:
+        """Each feature is divided by its scale."""
+        target, read = part.target[chosen], self.features.reader(part, chosen)
+        padded = -(-len(target) // FLOATS) * FLOATS
+        rows = Rows(aligned_floats(len(scales), padded), aligned_floats(padded), aligned_floats(padded))
+        for feature, leaf in enumerate(self.features.leaves):
+            rows.features[feature, : len(target)] = np.clip(read(leaf) / scales[feature], -3e38, 3e38)
+        rows.target[: len(target)], rows.weight[: len(target)] = target, self.class_weights[target]
+        for array in rows:
+            array.flags.writeable = False
+        return rows
+
     def model(self, genome: Array) -> Model:
-        return Model.over(self.expression(genome), self._columns, self.dataset.target, self.dataset.classes)
+        return Model.over(self.expression(genome), self.features.columns, self.dataset.target, self.dataset.classes)
 
     def scores(self, genome: Array, part: Part) -> Array:
         return self.model(genome).scores(part.values, len(part))
@@ -64,38 +92,20 @@ class Classifier(CompiledProblem):
         baselines = [
             (part.is_positive == majority).mean() if len(part) else None for part in (data.training, data.test)
         ]
-        return {
-            "target": data.target,
+        return data.facts() | {
             "negative_class": data.classes[0],
             "positive_class": data.classes[1],
             "majority_class": data.classes[majority],
-            "train_rows": len(data.training),
-            "test_rows": len(data.test),
             "train_baseline": baselines[0],
             "test_baseline": baselines[1],
-            "left_out": data.left_out,
-            "unlabelled_rows": data.unlabelled,
         }
 
     def attachment(self, recommended: Array) -> dict[str, Any]:
         parts = {"training": self.dataset.training, "test": self.dataset.test}
         return {
-            "columns": {name: asdict(column) for name, column in self._columns.items()},
+            "columns": {name: asdict(column) for name, column in self.features.columns.items()},
             "roc": {name: roc_curve(self.scores(recommended, p), p.is_positive) for name, p in parts.items() if len(p)},
         }
 
     def fingerprint(self) -> dict[str, str]:
-        return super().fingerprint() | {"data": self._digest}
-
-    @functools.cached_property
-    def _digest(self) -> str:
-        return self.dataset.digest()
-
-
-def search_sample(part: Part, limit: int) -> Array | slice:
-    """At most `limit` rows, in the classes' own proportions."""
-    if len(part) <= limit:
-        return slice(None)
-    rows = shuffled_range(random_state("search rows"), len(part))
-    rows = rows[np.argsort(part.is_positive[rows], kind="stable")]
-    return np.sort(rows[np.linspace(0, len(rows) - 1, limit).astype(int)])
+        return super().fingerprint() | {"data": self.dataset.digest}

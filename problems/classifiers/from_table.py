@@ -1,22 +1,20 @@
 """From a table to the problem of classifying its rows."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..catalog import built_in
+from ..catalog import built_in, with_options
 from ..errors import SkerryError
 from ..spaces.trees.space import STANDARD_FUNCTIONS, Depth, Nodes
 from ..tables import Table, read_table
 from ..tables.dataset import DataOptions, Names, Text, make_dataset
-from ..validation import Count, Number
+from ..tables.features import Features
+from ..tables.targets import read_two_classes
+from ..validation import Count, Number, Positive
 from .classifier import Classifier
-from .features import Features
 from .terms_classifier import TermsClassifier
 from .tree_classifier import TreeClassifier
 
@@ -25,6 +23,8 @@ TERMS_NODES, TREE_NODES = 100, 255
 
 @dataclass(frozen=True)
 class ClassifierOptions(DataOptions):
+    positive: Text | None = None
+    class_weight: tuple[Positive, Positive] | Literal["balanced"] | None = None  # negative, positive
     model: Literal["terms", "tree"] = "terms"
     max_nodes: Nodes | None = None
     search_rows: Annotated[Count, Field(ge=100)] = 50_000  # the final fit and the figures use every row
@@ -37,11 +37,16 @@ class ClassifierOptions(DataOptions):
 def make_classifier(table: Table, target: str, options: ClassifierOptions, name: str) -> Classifier:
     if options.model == "terms" and (options.functions or options.constants or options.max_depth):
         raise SkerryError('functions, constants and max_depth shape trees. Set problem.model = "tree", or use gplab.')
-    features = Features.of(make_dataset(table, target, options))
+    features = Features.of(make_dataset(table, read_two_classes(table, target, options.positive), options))
+    share = float(features.dataset.training.is_positive.mean())
+    weights = (
+        (0.5 / (1 - share), 0.5 / share) if options.class_weight == "balanced" else options.class_weight or (1.0, 1.0)
+    )
     if options.model == "terms":
-        return TermsClassifier(features, name, options.search_rows, options.max_nodes or TERMS_NODES)
+        return TermsClassifier(features, weights, name, options.search_rows, options.max_nodes or TERMS_NODES)
     return TreeClassifier(
         features,
+        weights,
         name,
         options.search_rows,
         functions=options.functions or STANDARD_FUNCTIONS,
@@ -49,24 +54,6 @@ def make_classifier(table: Table, target: str, options: ClassifierOptions, name:
         max_depth=options.max_depth or 17,
         max_nodes=options.max_nodes or TREE_NODES,
     )
-
-
-def with_options(kind: type, **defaults: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Spread a function's first parameter, a dataclass of options, into parameters of their own."""
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        shared = inspect.signature(kind).parameters
-
-        @functools.wraps(function)
-        def wrapper(**arguments: Any) -> Any:
-            return function(kind(**{name: arguments.pop(name) for name in shared}), **arguments)
-
-        own = list(inspect.signature(function).parameters.values())[1:]
-        parameters = [*own, *(one.replace(default=defaults.get(name, one.default)) for name, one in shared.items())]
-        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        return wrapper
-
-    return decorate
 
 
 @built_in("classify")

@@ -11,12 +11,14 @@ from ..guidance import FitsTerms
 from ..problem import View
 from ..spaces import terms
 from ..spaces.terms import MAX_CUTS, MAX_FACTORS, STRIDE, Terms, factor_parts
-from .classifier import Classifier, search_sample
-from .features import Features, Rows, scale_of, thresholds_of
+from ..tables.dataset import search_sample
+from ..tables.features import Features
+from .classifier import Classifier, Rows
 from .metrics import log_loss
 from .moments import RIDGE, SLOT, assess, slots_needed
 from .newton import newton_children
-from .views import OneSign
+from .thresholds import scale_of, thresholds_of
+from .views import Columns, OneSign
 
 SIZE_PRICE = 0.6
 ROUNDING = 0.01  # the most that rounding a weight may move a typical row's score
@@ -29,7 +31,9 @@ class TermsClassifier(Classifier, FitsTerms):
     Weights in a genome apply to features divided by `scales`; the formula has them in the user's units.
     """
 
-    def __init__(self, features: Features, name: str, search_rows: int, max_nodes: int) -> None:
+    def __init__(
+        self, features: Features, class_weights: tuple[float, float], name: str, search_rows: int, max_nodes: int
+    ) -> None:
         training, test = features.dataset.training, features.dataset.test
         chosen = search_sample(training, search_rows)
         read = features.reader(training, chosen)
@@ -38,9 +42,11 @@ class TermsClassifier(Classifier, FitsTerms):
         self.cuts = np.zeros((len(self.scales), MAX_CUTS))
         for feature, thresholds in enumerate(self.thresholds):
             self.cuts[feature, : len(thresholds)] = np.array(thresholds) / self.scales[feature]
-        super().__init__(Terms(np.array(list(map(len, self.thresholds))), max_nodes), ("loss", "size"), features, name)
-        self.rows = features.rows(training, self.scales, chosen)
-        self.test_rows = features.rows(test, self.scales, search_sample(test, search_rows))
+        super().__init__(
+            Terms(np.array(list(map(len, self.thresholds))), max_nodes), ("loss", "size"), features, class_weights, name
+        )
+        self.rows = self.rows_of(training, self.scales, chosen)
+        self.test_rows = self.rows_of(test, self.scales, search_sample(test, search_rows))
         self.searched = min(len(training), search_rows)
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
@@ -50,7 +56,7 @@ class TermsClassifier(Classifier, FitsTerms):
 
     def evaluate(self, genomes: Array) -> Array:
         genomes, training = self.space.encode(genomes), self.dataset.training
-        weights = np.array(self.dataset.class_weights)[training.is_positive.astype(int)]
+        weights = self.class_weights[training.target]
         variances = self._assess(genomes, self.rows)[:, 1:, 1]
         losses = [log_loss(self.scores(genome, training), training.is_positive, weights) for genome in genomes]
         penalties = RIDGE * (genomes[:, 1::STRIDE] ** 2 * variances).sum(axis=1)
@@ -86,7 +92,7 @@ class TermsClassifier(Classifier, FitsTerms):
 
     def publish(self, genomes: Array) -> tuple[Array, Array]:
         training = self.dataset.training
-        models = self.fitted(genomes, rows=self.features.rows(training, self.scales) if self._sampled else None)
+        models = self.fitted(genomes, rows=self.rows_of(training, self.scales) if self._sampled else None)
         for model, spreads in zip(models, self._assess(models, self.rows)[:, 1:], strict=True):
             for term, (mean, variance) in enumerate(spreads[: np.count_nonzero(model[2::STRIDE])]):
                 at = 1 + STRIDE * term
@@ -113,7 +119,7 @@ class TermsClassifier(Classifier, FitsTerms):
             return np.column_stack([self._assess(genomes, r)[:, 0, 1] / np.count_nonzero(r.weight) for r in parts])
 
     def views(self) -> dict[str, View]:
-        return {"positive": OneSign(self, 1), "negative": OneSign(self, -1)}
+        return {"positive": OneSign(self, 1), "negative": OneSign(self, -1), "columns": Columns(self)}
 
     def defaults(self) -> dict[str, Any]:
         return self.space.defaults(2) | {

@@ -11,8 +11,9 @@ from ..formulas.notation import as_text
 from ..guidance import ScoresCases
 from ..spaces.trees import Trees
 from ..spaces.trees.interpreter import MISTAKES, OUTPUTS, run_trees
-from .classifier import Classifier, search_sample
-from .features import Features, Rows
+from ..tables.dataset import search_sample
+from ..tables.features import Features
+from .classifier import Classifier, Rows
 
 LEXICASE_ROWS = 1000
 
@@ -20,11 +21,13 @@ LEXICASE_ROWS = 1000
 class TreeClassifier(Classifier, ScoresCases):
     """`error` is the share of wrong rows, by class weight, and `size` the number of nodes."""
 
-    def __init__(self, features: Features, name: str, search_rows: int, **tree_options: Any) -> None:
+    def __init__(
+        self, features: Features, class_weights: tuple[float, float], name: str, search_rows: int, **tree_options: Any
+    ) -> None:
         space = Trees([as_text(leaf) for leaf in features.leaves], **tree_options)
-        super().__init__(space, ("error", "size"), features, name)
+        super().__init__(space, ("error", "size"), features, class_weights, name)
         unscaled, parts = np.ones(len(features.leaves)), (self.dataset.training, self.dataset.test)
-        self.rows, self.test_rows = (features.rows(part, unscaled, search_sample(part, search_rows)) for part in parts)
+        self.rows, self.test_rows = (self.rows_of(part, unscaled, search_sample(part, search_rows)) for part in parts)
         self._total_weight = float(self.rows.weight.sum(dtype=np.float64))
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
@@ -33,7 +36,7 @@ class TreeClassifier(Classifier, ScoresCases):
 
     def evaluate(self, genomes: Array) -> Array:
         genomes, training = self.space.encode(genomes), self.dataset.training
-        weights = np.array(self.dataset.class_weights)[training.is_positive.astype(int)]
+        weights = self.class_weights[training.target]
         wrong = [weights[(self.scores(genome, training) > 0) != training.is_positive].sum() for genome in genomes]
         return np.column_stack([np.array(wrong) / weights.sum(), genomes[:, 0]])
 

@@ -2,9 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..compiled import Array
+from ..formulas.notation import as_text
 from ..guidance import FitsTerms
 from ..problem import View
+from ..spaces import Bits
+from ..spaces.terms import MAX_TERMS, PLAIN, STRIDE, WIDTH, factor_code, factor_parts
 
 if TYPE_CHECKING:
     from .terms_classifier import TermsClassifier
@@ -36,3 +41,34 @@ class OneSign(View, FitsTerms):
 
     def text(self, genome: Array) -> str:
         return self.common.text(genome)
+
+
+class Columns(View):
+    """Subsets of the features, each standing for the linear model on them."""
+
+    common: "TermsClassifier"
+    space: Bits
+
+    def __init__(self, common: "TermsClassifier") -> None:
+        most = max(1, min(MAX_TERMS, (common.space.max_size - 1) // 4))  # a plain term has four nodes
+        super().__init__(common, Bits(len(common.features.leaves), max_ones=most))
+
+    def to_common(self, genomes: Array) -> Array:
+        chosen = self.space.decode(genomes)
+        rows, features = np.nonzero(chosen)
+        terms = chosen.cumsum(axis=1)[rows, features] - 1
+        fits = terms < self.space.largest_subset
+        models = np.zeros((len(genomes), WIDTH))
+        models[rows[fits], 2 + STRIDE * terms[fits]] = factor_code(features[fits], PLAIN, 0)  # type: ignore[arg-type]
+        return self.common.fitted(models)
+
+    def from_common(self, genomes: Array) -> Array:
+        chosen = np.zeros((len(genomes), self.space.length), dtype=bool)
+        for row, model in enumerate(genomes):
+            codes = model[1:].reshape(-1, STRIDE)[:, 1:].ravel()
+            features = list(dict.fromkeys(factor_parts(int(code))[0] for code in codes if code))
+            chosen[row, features[: self.space.largest_subset]] = True
+        return self.space.encode(chosen)
+
+    def text(self, genome: Array) -> str:
+        return ", ".join(as_text(self.common.features.leaves[feature]) for feature in np.flatnonzero(genome))

@@ -1,4 +1,4 @@
-"""Logarithm and exponential in plain arithmetic, because libm's results differ between machines."""
+"""Elementary functions in plain arithmetic, because libm's results differ between machines."""
 
 import numpy as np
 
@@ -64,3 +64,14 @@ def exp(value: float) -> float:
 def power(base: float, exponent: float) -> float:
     """`base ** exponent` for a base of zero or more."""
     return 1.0 if exponent == 0.0 else exp(exponent * log(base))
+
+
+@inline
+def sin_pi(value: float) -> float:
+    """The sine of pi times the value."""
+    whole = np.rint(value)
+    angle = (value - whole) * np.pi
+    square, series = angle * angle, 1.0
+    for divisor in (20 * 21, 18 * 19, 16 * 17, 14 * 15, 12 * 13, 10 * 11, 8 * 9, 6 * 7, 4 * 5, 2 * 3):
+        series = 1.0 - series * (square * (1 / divisor))
+    return float(angle * series * (1.0 - 2.0 * abs(whole - 2.0 * np.rint(whole / 2))))

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from ..compiled import Array
 from ..tables import Table, read_table
-from ..tables.columns import CategoryColumn, Column, Values, read_values
+from ..tables.columns import Column, Values, read_values
+from ..tables.features import leaf_values
 from ..validation import checked
 from .expression import Expression, evaluate, inputs
 from .notation import as_text
@@ -72,12 +73,6 @@ class Model:
         from .export import export
 
         return export(self, language, table)
-
-
-def leaf_values(leaf: Expression, column: Column, values: Array) -> Array:
-    if isinstance(column, CategoryColumn):
-        return (values == list(column.spellings).index(leaf[2])) * 1.0
-    return np.isnan(values) * 1.0 if leaf[0] == "blank" else np.where(np.isnan(values), column.fill, values)
 
 
 def probability(scores: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The commands for formulas."""
+"""The commands for tables: formulas and feature selection."""
 
 import itertools
 from pathlib import Path
@@ -66,3 +66,29 @@ def export(
     from ..islands import load_model
 
     return load_model(folder, size).export(to, table)
+
+
+@searches
+def select(
+    table: TableFile,
+    target: Target,
+    search: Search,
+    max_features: Annotated[int | None, Option(help="The most columns to choose. [default: 20]")] = None,
+    score: Annotated[str | None, Option(metavar="linear|separability", help="How to judge a subset.")] = None,
+    estimator: Annotated[
+        str | None, Option(help="Judge by cross-validating this, such as sklearn.svm.SVC or FILE.py:NAME.")
+    ] = None,
+    test_size: TestSize = None,
+    ignore: Ignore = None,
+    keep: Keep = None,
+    categorical: Categorical = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+) -> str:
+    """Find the few columns that predict another."""
+    result = search.evolve(
+        "select", table.stem,
+        table=table, target=target, max_features=max_features, score=score, estimator=estimator,
+        test_size=test_size, ignore=ignore, keep=keep, categorical=categorical, sheet=sheet, decimal=decimal,
+    )  # fmt: skip
+    return summary_of(result, search.as_json)

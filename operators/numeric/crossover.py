@@ -1,0 +1,76 @@
+"""Crossover of numbers. `rate` is the chance that a pair is crossed rather than copied."""
+
+import numpy as np
+
+from ...problems import Integers, Reals
+from ...problems.compiled import Array, kernel
+from ...problems.compiled.bitwise import ONE, lowest_one
+from ...problems.compiled.maths import power
+from ...problems.compiled.random import random_word, uniform
+from ...problems.validation import NotNegative, Rate
+from ..protocols import Context, Variation, mate_of
+from .bounds import settle
+
+
+class Sbx(Variation):
+    """Simulated binary crossover of half of the variables. A larger `eta` keeps children nearer their parents."""
+
+    spaces = (Reals, Integers)
+    rate: Rate = 0.9
+    eta: NotNegative = 15.0
+
+    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
+        space, children = context.space, genomes.copy()
+        _cross(random, genomes, children, self.rate, 1 / (self.eta + 1), space.lower, space.upper, space.is_whole)
+        return children
+
+
+class DiscreteCrossover(Variation):
+    """Takes each variable from either parent with equal chance."""
+
+    spaces = (Reals, Integers)
+    rate: Rate = 0.9
+
+    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
+        space, children = context.space, genomes.copy()
+        _cross(random, genomes, children, self.rate, 0.0, space.lower, space.upper, space.is_whole)
+        return children
+
+
+@kernel
+def _cross(
+    random: Array,
+    parents: Array,
+    children: Array,
+    rate: float,
+    exponent: float,
+    lower: Array,
+    upper: Array,
+    is_whole: bool,
+) -> None:
+    """Each chosen variable lands around either parent, spread by a draw to the power `exponent`."""
+    length = parents.shape[1]
+    chosen, spreads = np.empty(length, np.int64), np.empty(length)
+    for row in range(0, len(parents), 2):
+        if uniform(random) >= rate:
+            continue
+        mate, count = mate_of(row, len(parents)), 0
+        for start in range(0, length, 64):
+            coins = random_word(random) >> np.uint64(max(start + 64 - length, 0))
+            while coins:
+                chosen[count] = start + lowest_one(coins)
+                count += 1
+                coins &= coins - ONE
+        for index in range(count):
+            spreads[index] = 4 * uniform(random) - 2
+        for index in range(count):  # on its own, so that it is vectorised
+            draw = abs(spreads[index])
+            spread = power(draw if draw <= 1 else 1 / max(2 - draw, 1e-16), exponent)
+            spreads[index] = spread if spreads[index] > 0 and exponent else -spread
+        for index in range(count):
+            at = chosen[index]
+            mine, theirs = parents[row, at], parents[mate, at]
+            shift = (spreads[index] - 1) * (mine - theirs) / 2
+            children[row, at] = settle(mine + shift, lower[at], upper[at], is_whole) if exponent else theirs
+            if mate > row:
+                children[mate, at] = settle(theirs - shift, lower[at], upper[at], is_whole) if exponent else mine

@@ -1,0 +1,1 @@
+"""Choosing a few columns of a table."""

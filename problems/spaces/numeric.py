@@ -1,0 +1,117 @@
+"""Vectors of real or whole numbers between bounds."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..compiled import Array, kernel
+from ..compiled.random import uniform
+from ..errors import SkerryError
+from .space import Space, as_rows
+
+
+class Box(Space):
+    """A lower and an upper bound for each variable, both included. One number stands for all variables."""
+
+    is_whole: ClassVar[bool]
+
+    def __init__(self, lower: Any, upper: Any) -> None:
+        name = type(self).__name__
+        try:
+            bounds = np.array(np.broadcast_arrays(lower, upper), dtype=np.float64)
+        except (TypeError, ValueError):
+            bounds = np.empty(0)
+        if bounds.ndim != 2 or not bounds.size:
+            raise SkerryError(f"{name} takes two sequences of numbers of one length, such as {name}([0, 0], [5, 9]).")
+        self.lower, self.upper = bounds[0].copy(), bounds[1].copy()
+        limit = 2.0**53 if self.is_whole else 1e300
+        wrong = ~(np.abs(bounds) < limit).all(axis=0) | (self.lower > self.upper)
+        if wrong.any() or (self.is_whole and (wrong := (bounds % 1).any(axis=0)).any()):
+            at = int(wrong.argmax())
+            raise SkerryError(
+                f"Variable {at} of {name} has the bounds {self.lower[at]:g} and {self.upper[at]:g}. "
+                f"They must be finite{', whole' * self.is_whole} and in rising order."
+            )
+        self.length = len(self.lower)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.lower.tolist()}, {self.upper.tolist()})"
+
+    @property
+    def genome_bytes(self) -> int:
+        return 8 * self.length
+
+    def sample(self, random: Array, count: int) -> Array:
+        return _between(random, count, self.lower, self.upper, self.is_whole)
+
+    def encode(self, genomes: Any) -> Array:
+        values = np.add(as_rows(genomes, self.length), 0.0, dtype=np.float64, order="C")
+        wrong = ~((values >= self.lower) & (values <= self.upper))
+        if wrong.any() or (self.is_whole and (wrong := values % 1 != 0).any()):
+            row, at = np.argwhere(wrong)[0]
+            raise SkerryError(
+                f"Expected variable {at} to be a {'whole ' * self.is_whole}number from {self.lower[at]:g} to "
+                f"{self.upper[at]:g}, but got {values[row, at]:g}."
+            )
+        return values
+
+    def statistic(self, genomes: Array, best: int) -> float:
+        return _mean_scaled_distance(genomes, best, self.lower, self.upper)
+
+    def defaults(self, objectives: int) -> dict[str, Any]:
+        settings: dict[str, Any] = {"selection": {"name": "tournament", "size": 2}, "crossover": "sbx"}
+        settings |= {"mutation": "polynomial_mutation", "survival": "elitism" if objectives == 1 else "nsga2"}
+        return settings
+
+
+class Reals(Box):
+    is_whole = False
+
+    def text(self, genome: Array) -> str:
+        return " ".join(f"{value:.6g}" for value in genome.tolist())
+
+    def defaults(self, objectives: int) -> dict[str, Any]:
+        if objectives > 1:
+            return super().defaults(objectives) | {"population": 30, "generations": 500, "migration": {"every": 10}}
+        # Changing few variables at a time solves separable landscapes, and changing most follows valleys.
+        steps = [
+            {"name": "differential", "rate": 0.05, "toward_best": False},
+            {"name": "differential", "rate": 0.95, "toward_best": True},
+        ]
+        return {
+            "population": 30,
+            "generations": 1000,
+            "selection": "everyone",
+            "mutation": {"name": "mix", "of": steps, "adaptive": True},
+            "survival": "one_to_one",
+            "migration": {"every": 50, "migrants": 1},
+        }
+
+
+class Integers(Box):
+    is_whole = True
+
+    def decode(self, genomes: Array) -> Array:
+        return genomes.astype(np.int64)
+
+
+@kernel
+def _between(random: Array, count: int, lower: Array, upper: Array, is_whole: bool) -> Array:
+    values = np.empty((count, len(lower)))
+    for row in range(count):
+        for at in range(len(lower)):
+            step = uniform(random) * (upper[at] - lower[at] + is_whole)
+            values[row, at] = min(lower[at] + (np.floor(step) if is_whole else step), upper[at])
+    return values
+
+
+@kernel
+def _mean_scaled_distance(genomes: Array, best: int, lower: Array, upper: Array) -> float:
+    distances, leader = np.zeros(len(lower)), genomes[best]
+    for row in range(len(genomes)):
+        for at in range(len(lower)):
+            distances[at] += abs(genomes[row, at] - leader[at])
+    total = 0.0
+    for at in range(len(lower)):
+        total += distances[at] / (upper[at] - lower[at]) if upper[at] > lower[at] else 0.0
+    return total / genomes.size

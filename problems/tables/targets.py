@@ -1,0 +1,82 @@
+"""The column to be predicted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..compiled import Array
+from ..errors import SkerryError, unknown
+from .cells import decimal_marks, folded, parse_numbers
+from .columns import YES, category_counts
+from .table import Table
+
+POSITIVE_WORDS = (*YES, "positive", "pos", "+", "+1")
+BLANK_LABELS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
+MOST_NUMBERED_CLASSES = 20  # more distinct numbers than this are a quantity
+MOST_CLASSES = 100
+
+Counts = dict[str, tuple[str, int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    classes: tuple[str, ...]  # as the user spells them; none for a quantity
+    values: Array  # per row, the class's position or the quantity
+    labelled: Array  # the rows that are not blank
+
+    @property
+    def smallest_class(self) -> int:
+        return int(np.bincount(self.values[self.labelled]).min())
+
+
+def read_two_classes(table: Table, name: str, positive: str | None) -> Target:
+    """The negative class comes first. The positive one is yes, true or 1, or else the rarer."""
+    name, counts = _count(table, name)
+    if len(counts) != 2:
+        raise _wrong_classes(table, name, counts, "two classes")
+    if positive is None:
+        chosen = max(reversed(counts), key=lambda text: (text in POSITIVE_WORDS, -counts[text][1]))
+    elif (chosen := positive.strip().lower()) not in counts:
+        raise unknown("class", positive, [spelling for spelling, _ in counts.values()])
+    return _classes(table, name, dict(sorted(counts.items(), key=lambda entry: entry[0] == chosen)))
+
+
+def read_target(table: Table, name: str, is_numeric: bool | None = None) -> Target:
+    """Any number of classes, or a quantity: by default if the column has many distinct numbers."""
+    name, counts = _count(table, name)
+    if len(counts) < 2:
+        raise _wrong_classes(table, name, counts, "at least two classes")
+    if is_numeric or (is_numeric is None and len(counts) > MOST_NUMBERED_CLASSES):
+        values, unreadable, _ = parse_numbers(table.columns[name], decimal_marks(table, [name], None)[name])
+        if not len(unreadable):
+            return Target(name, (), values, np.flatnonzero(~np.isnan(values)))
+        if is_numeric or len(counts) > MOST_CLASSES:
+            cell = table.columns[name][unreadable[0]].as_py()
+            raise SkerryError(
+                f"{table.place(unreadable[0])}: the target {name!r} holds {cell!r:.40}, which is not a number. "
+                f"It must be a quantity, or at most {MOST_CLASSES} classes for a classifier."
+            )
+    return _classes(table, name, counts)
+
+
+def _count(table: Table, name: str) -> tuple[str, Counts]:
+    name = table.find(name, "target column")
+    counts = category_counts(table.columns[name], blanks=("",))
+    # With two labels in all, even "NA" is a class.
+    return name, counts if len(counts) == 2 else {text: one for text, one in counts.items() if text not in BLANK_LABELS}
+
+
+def _classes(table: Table, name: str, counts: Counts) -> Target:
+    values = pc.fill_null(pc.index_in(folded(table.columns[name]), pa.array(list(counts))), -1).to_numpy()
+    return Target(name, tuple(spelling for spelling, _ in counts.values()), values, np.flatnonzero(values >= 0))
+
+
+def _wrong_classes(table: Table, name: str, counts: Counts, needed: str) -> SkerryError:
+    found = [f"{spelling!r:.40} ({count})" for spelling, count in sorted(counts.values(), key=lambda one: -one[1])]
+    return SkerryError(
+        f"{table.origin}: the target {name!r} must have {needed}, but has {len(counts)}"
+        f"{': ' * bool(found)}{', '.join(found[:10])}{', …' * (len(found) > 10)}. Choose another column, or recode it."
+    )
