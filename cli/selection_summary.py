@@ -15,9 +15,8 @@ def selection_summary(result: "Result") -> str:
         (len(one["features"]), f"{one['objectives']['error']:.4g}", _held_out(one), shortened(one["solution"], 100))
         for one in sorted(result.front, key=lambda one: len(one["features"]))
     ]
-    lines = [
-        f"Selected {len(best['features'])} of {best['columns_offered']:,} columns for {best['target']}: {best['solution']}"
-    ]
+    share = f"{len(best['features'])} of {best['columns_offered']:,} columns"
+    lines = [f"Selected {share} for {best['target']}: {best['solution']}"]
     if best["test_rows"]:
         figure = "accuracy" if "test_accuracy" in best else "R²"
         baseline = percent(best["test_baseline"]) if "test_accuracy" in best else f"{best['test_baseline']:.3f}"

@@ -41,7 +41,8 @@ class _Evolving(BaseEstimator):
         seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31 - 1))
         own = {"seed": seed, "islands": self.islands, "population": self.population, "generations": self.generations}
         given = {key: value for key, value in (self.settings or {}).items() if not key.startswith("problem.")}
-        return evolve(problem, backend=self.backend, **(own | more | given))
+        settings: dict[str, Any] = own | more | given
+        return evolve(problem, backend=self.backend, **settings)
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         """A data frame's columns as they are, text and all; anything else as checked numbers."""
@@ -174,7 +175,7 @@ class FeatureSelector(SelectorMixin, _Evolving):
             type_of_target(y) == "continuous" if self.estimator is None else is_regressor(self.estimator)
         )
         if self.estimator is None and self.criterion == "linear" and y is not None and not is_quantity:
-            is_quantity = np.asarray(y).dtype.kind in "iuf" and len(np.unique(y)) > MOST_NUMBERED_CLASSES
+            is_quantity = np.asarray(y).dtype.kind in "iuf" and len(np.unique(np.asarray(y))) > MOST_NUMBERED_CLASSES
         table, target, _ = self._training_table(X, y, is_quantity)
         given = {"max_features": self.max_features, "score": self.criterion, "estimator": self.estimator}
         options = self._options(SelectionOptions, table, folds=self.cv, quantity=is_quantity, **given)

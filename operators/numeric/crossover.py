@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...problems import Integers, Reals
-from ...problems.compiled import Array, kernel
+from ...problems.compiled import Array, inline, kernel
 from ...problems.compiled.bitwise import ONE, lowest_one
 from ...problems.compiled.maths import power
 from ...problems.compiled.random import random_word, uniform
@@ -32,9 +32,34 @@ class DiscreteCrossover(Variation):
     rate: Rate = 0.9
 
     def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        space, children = context.space, genomes.copy()
-        _cross(random, genomes, children, self.rate, 0.0, space.lower, space.upper, space.is_whole)
+        children = genomes.copy()
+        _exchange(random, genomes, children, self.rate)
         return children
+
+
+@inline
+def _choose_half(random: Array, chosen: Array) -> int:
+    """List each position with a chance of one half, and return how many were listed."""
+    count = 0
+    for start in range(0, len(chosen), 64):
+        coins = random_word(random) >> np.uint64(max(start + 64 - len(chosen), 0))
+        while coins:
+            chosen[count] = start + lowest_one(coins)
+            count += 1
+            coins &= coins - ONE
+    return count
+
+
+@kernel
+def _exchange(random: Array, parents: Array, children: Array, rate: float) -> None:
+    chosen = np.empty(parents.shape[1], np.int64)
+    for row in range(0, len(parents), 2):
+        if uniform(random) < rate:
+            mate = mate_of(row, len(parents))
+            for at in chosen[: _choose_half(random, chosen)]:
+                children[row, at] = parents[mate, at]
+                if mate > row:
+                    children[mate, at] = parents[row, at]
 
 
 @kernel
@@ -54,23 +79,17 @@ def _cross(
     for row in range(0, len(parents), 2):
         if uniform(random) >= rate:
             continue
-        mate, count = mate_of(row, len(parents)), 0
-        for start in range(0, length, 64):
-            coins = random_word(random) >> np.uint64(max(start + 64 - length, 0))
-            while coins:
-                chosen[count] = start + lowest_one(coins)
-                count += 1
-                coins &= coins - ONE
+        mate, count = mate_of(row, len(parents)), _choose_half(random, chosen)
         for index in range(count):
             spreads[index] = 4 * uniform(random) - 2
         for index in range(count):  # on its own, so that it is vectorised
             draw = abs(spreads[index])
             spread = power(draw if draw <= 1 else 1 / max(2 - draw, 1e-16), exponent)
-            spreads[index] = spread if spreads[index] > 0 and exponent else -spread
+            spreads[index] = spread if spreads[index] > 0 else -spread
         for index in range(count):
             at = chosen[index]
             mine, theirs = parents[row, at], parents[mate, at]
             shift = (spreads[index] - 1) * (mine - theirs) / 2
-            children[row, at] = settle(mine + shift, lower[at], upper[at], is_whole) if exponent else theirs
+            children[row, at] = settle(mine + shift, lower[at], upper[at], is_whole)
             if mate > row:
-                children[mate, at] = settle(theirs - shift, lower[at], upper[at], is_whole) if exponent else mine
+                children[mate, at] = settle(theirs - shift, lower[at], upper[at], is_whole)

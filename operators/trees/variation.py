@@ -110,7 +110,7 @@ def _graft(random: Array, parents: Array, donors: Array, max_depth: int) -> Arra
     children, stack = np.zeros_like(parents), np.empty(parents.shape[1], np.int64)
     for row in range(len(parents)):
         root = _random_node(random, parents, row)
-        _splice(parents, row, root, donors, row, np.int64(donors[row, 0]), children, max_depth, stack)
+        _splice(parents, row, root, donors, row, int(donors[row, 0]), children, max_depth, stack)
     return children
 
 

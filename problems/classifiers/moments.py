@@ -26,7 +26,7 @@ from ..spaces.terms import (
 
 BLOCK = 512
 SLOT = BLOCK + FLOATS
-RIDGE = 0.15  # times the sum of the squared weights of standardised terms
+RIDGE = 1.0  # times the sum of the squared weights of standardised terms
 
 # Rows of the sums: against the row weights, the residuals, and then each of the model's slots times
 # the curvature. Slot 0 holds ones, for the intercept.

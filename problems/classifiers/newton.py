@@ -7,7 +7,7 @@ Hessian then gives what a candidate term would gain, without another pass over t
 import numpy as np
 
 from ..compiled import Array, inline, kernel
-from ..spaces.terms import MAX_FACTORS, MAX_TERMS, STRIDE, sort_terms, term_size
+from ..spaces.terms import MAX_FACTORS, MAX_TERMS, STRIDE, sort_terms, term_choices, term_size
 from .moments import (
     GRADIENT,
     HESSIAN,
@@ -25,7 +25,7 @@ SIZE = 2 + MAX_TERMS
 
 @kernel
 def newton_children(
-    parents: Array, dropped: Array, proposals: Array, prices: Array, sign: int,
+    parents: Array, dropped: Array, proposals: Array, prices: Array, choice_price: float, sign: int,
     features: Array, target: Array, weight: Array, cuts: Array, work: Array,
 ) -> Array:  # fmt: skip
     """Each parent less its `dropped` term (or -1), plus the proposal that gains most beyond its price a node.
@@ -53,6 +53,7 @@ def newton_children(
             active[count] = slot
             if _extend(sums, diagonal, pull, active, count, factor, solution) and solution[count] * sign >= 0:
                 gain = solution[count] * solution[count] / 2 - prices[row] * term_size(codes[slot], 0)
+                gain -= choice_price * term_choices(codes[slot], 0)
                 if gain > best_gain:
                     best, best_gain = slot, gain
         active[count] = best

@@ -21,12 +21,15 @@ from .thresholds import scale_of, thresholds_of
 from .views import Columns, OneSign
 
 SIZE_PRICE = 0.6
+# Of thousands of products and thresholds, some fit by chance. Each such choice must earn this much log-loss.
+CHOICE_PRICE = 3.0
+FULL_PRICE_ROWS = 200  # a smaller table cannot earn much, so it pays less
 ROUNDING = 0.01  # the most that rounding a weight may move a typical row's score
 FIT_STEPS = 25
 
 
 class TermsClassifier(Classifier, FitsTerms):
-    """`loss` is the summed log-loss plus a ridge penalty, and `size` the number of nodes.
+    """`loss` is the summed log-loss plus penalties for large weights and chosen shapes, and `size` the number of nodes.
 
     Weights in a genome apply to features divided by `scales`; the formula has them in the user's units.
     """
@@ -48,11 +51,14 @@ class TermsClassifier(Classifier, FitsTerms):
         self.rows = self.rows_of(training, self.scales, chosen)
         self.test_rows = self.rows_of(test, self.scales, search_sample(test, search_rows))
         self.searched = min(len(training), search_rows)
+        self._discount = min(1.0, self.searched / FULL_PRICE_ROWS)
+        self._choice_price = CHOICE_PRICE * self._discount
+        # Losses count as if over every training row, so that the search's and the published ones compare.
+        self._to_all_rows = len(training) / self.searched
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
-        # As if over every training row, so that the search's losses and the published ones compare.
-        loss = self._assess(genomes, self.rows)[:, 0, 0] * (len(self.dataset.training) / self.searched)
-        return np.column_stack([loss, self.space.sizes(genomes)]), np.zeros(len(genomes))
+        loss = self._assess(genomes, self.rows)[:, 0, 0] + self._choice_price * self.space.choices(genomes)
+        return np.column_stack([loss * self._to_all_rows, self.space.sizes(genomes)]), np.zeros(len(genomes))
 
     def evaluate(self, genomes: Array) -> Array:
         genomes, training = self.space.encode(genomes), self.dataset.training
@@ -60,11 +66,12 @@ class TermsClassifier(Classifier, FitsTerms):
         variances = self._assess(genomes, self.rows)[:, 1:, 1]
         losses = [log_loss(self.scores(genome, training), training.is_positive, weights) for genome in genomes]
         penalties = RIDGE * (genomes[:, 1::STRIDE] ** 2 * variances).sum(axis=1)
+        penalties += self._choice_price * self._to_all_rows * self.space.choices(genomes)
         return np.column_stack([losses + penalties, self.space.sizes(genomes)])
 
     def best_children(self, parents: Array, dropped: Array, proposals: Array, prices: Array, sign: int = 0) -> Array:
         work = aligned_floats(slots_needed(proposals.shape[1]) * SLOT)
-        return newton_children(parents, dropped, proposals, prices, sign, *self.rows, self.cuts, work)
+        return newton_children(parents, dropped, proposals, prices, self._choice_price, sign, *self.rows, self.cuts, work)
 
     def fitted(self, models: Array, sign: int = 0, rows: Rows | None = None) -> Array:
         """Newton steps, halved where they overshoot, until each model has settled."""
@@ -88,7 +95,7 @@ class TermsClassifier(Classifier, FitsTerms):
 
     def newton_step(self, models: Array, sign: int, rows: Rows) -> Array:
         nothing = np.full(len(models), -1), np.zeros((len(models), 0, MAX_FACTORS)), np.zeros(len(models))
-        return newton_children(models, *nothing, sign, *rows, self.cuts, aligned_floats(slots_needed(0) * SLOT))
+        return newton_children(models, *nothing, 0.0, sign, *rows, self.cuts, aligned_floats(slots_needed(0) * SLOT))
 
     def publish(self, genomes: Array) -> tuple[Array, Array]:
         training = self.dataset.training
@@ -125,7 +132,7 @@ class TermsClassifier(Classifier, FitsTerms):
         return self.space.defaults(2) | {
             "population": 50,
             "generations": 300,
-            "weights": [1, SIZE_PRICE * min(1, self.searched / 60) * len(self.dataset.training) / self.searched],
+            "weights": [1, SIZE_PRICE * self._discount * self._to_all_rows],
             "migration": {"every": 20, "migrants": 5, "emigrants": "random"},
             "island": [{}, {"view": "positive"}, {}, {"view": "negative"}],
         }

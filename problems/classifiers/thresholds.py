@@ -1,5 +1,6 @@
 """A feature's typical size, and the thresholds at which a factor may cut it."""
 
+import itertools
 import math
 
 import numpy as np
@@ -20,7 +21,7 @@ def thresholds_of(values: Array) -> list[float]:
     if set(distinct[:3].tolist()) <= {0, 1}:
         return []
     if len(distinct) <= MAX_CUTS:
-        return [shortest_between(low, high) for low, high in zip(distinct, distinct[1:], strict=False)] or [distinct[0]]
+        return [shortest_between(low, high) for low, high in itertools.pairwise(distinct)] or [distinct[0]]
     ordered, step = np.sort(values), len(values) / (MAX_CUTS + 1)
     thresholds = set()
     for quantile in range(1, MAX_CUTS + 1):
@@ -38,8 +39,7 @@ def shortest_between(low: float, high: float) -> float:
     for digits in range(17):
         if low < (rounded := float(f"{middle:.{digits}e}")) < high:
             return rounded
-        if float(f"{low:.{digits}e}") == low and high - low < 1.5 * 10.0 ** (
-            int(f"{middle:e}".partition("e")[2]) - digits
-        ):
+        last_digit = 10.0 ** (int(f"{middle:e}".partition("e")[2]) - digits)
+        if float(f"{low:.{digits}e}") == low and high - low < 1.5 * last_digit:
             break  # such as 3 where the next value is 4
     return float(low) + 0.0

@@ -56,7 +56,7 @@ class TreeClassifier(Classifier, ScoresCases):
         return rates
 
     def case_errors(self, random: Array, genomes: Array) -> Array:
-        cases = shuffled_range(random, np.count_nonzero(self.rows.weight))[:LEXICASE_ROWS]
+        cases = shuffled_range(random, int(np.count_nonzero(self.rows.weight)))[:LEXICASE_ROWS]
         target = self.rows.target[cases]
         outputs = run_trees(
             genomes, self.rows.features.take(cases, axis=1), self.space.max_depth, OUTPUTS, target, target

@@ -59,7 +59,7 @@ class Columns(View):
         terms = chosen.cumsum(axis=1)[rows, features] - 1
         fits = terms < self.space.largest_subset
         models = np.zeros((len(genomes), WIDTH))
-        models[rows[fits], 2 + STRIDE * terms[fits]] = factor_code(features[fits], PLAIN, 0)  # type: ignore[arg-type]
+        models[rows[fits], 2 + STRIDE * terms[fits]] = factor_code(features[fits], PLAIN, 0)
         return self.common.fitted(models)
 
     def from_common(self, genomes: Array) -> Array:

@@ -24,7 +24,7 @@ class Function:
     """One function in every language. A value is true if it is above zero."""
 
     arity: int
-    compute: Callable[..., Array]
+    compute: Callable[..., Any]
     text: str
     latex: str
     python: str
@@ -40,7 +40,8 @@ def _test(symbol: str, latex: str, compare: Callable[..., Array]) -> Function:
     condition = f"{{}} {symbol} {{}}"
     return Function(
         2, lambda a, b: compare(a, b) * 1.0,
-        f"[{condition}]", rf"[{{}} {latex} {{}}]", f"float({condition})", f"(CASE WHEN {condition} THEN 1.0 ELSE 0.0 END)",
+        f"[{condition}]", rf"[{{}} {latex} {{}}]",
+        f"float({condition})", f"(CASE WHEN {condition} THEN 1.0 ELSE 0.0 END)",
     )  # fmt: skip
 
 
@@ -62,7 +63,9 @@ FUNCTIONS = {
         1, _by_libm(3), "exp({})", r"\exp({})", f"math.exp(min({{}}, {EXP_LIMIT}))",
         f"EXP(CASE WHEN {{0}} > {EXP_LIMIT} THEN {EXP_LIMIT} ELSE {{0}} END)",
     ),
-    "sqrt": Function(1, lambda a: np.sqrt(np.abs(a)), "sqrt({})", r"\sqrt{{|{}|}}", "math.sqrt(abs({}))", "SQRT(ABS({}))"),
+    "sqrt": Function(
+        1, lambda a: np.sqrt(np.abs(a)), "sqrt({})", r"\sqrt{{|{}|}}", "math.sqrt(abs({}))", "SQRT(ABS({}))"
+    ),
     "min": Function(
         2, lambda a, b: np.where(b < a, b, a),
         "min({}, {})", r"\min({}, {})", "min({}, {})", "(CASE WHEN {1} < {0} THEN {1} ELSE {0} END)",

@@ -39,6 +39,11 @@ def predict(row: dict) -> str:
 '''
 
 SYMPY_FUNCTIONS = {"add": "Add", "mul": "Mul", "sin": "sin", "cos": "cos", "min": "Min", "max": "Max"}
+SYMPY_VALUE = """
+
+def _value(part, values):
+    return part.func(*(_value(one, values) for one in part.args)) if part.args else values.get(part, part)
+"""
 SYMPY_CLASS = """
 
 class {name}(sympy.Function):
@@ -83,9 +88,9 @@ def as_sympy(model: Model) -> str:
     values = "".join(f"        {name}: sympy.Float({_reading(model, leaf)}),\n" for leaf, name in names.items())
     return (
         f'"""A classifier found by Skerry. `formula` is the SymPy expression."""\n\nimport math\n\nimport sympy\n'
-        f"{READERS}{''.join(classes.values())}\n\n{symbols}\nwith sympy.evaluate(False):\n"
+        f"{READERS}{SYMPY_VALUE}{''.join(classes.values())}\n\n{symbols}\nwith sympy.evaluate(False):\n"
         f"    formula = sympy.sympify({formula})\n\n\ndef score(row: dict) -> float:\n"
-        f"    values = {{\n{values}    }}\n    return float(formula.xreplace(values))\n{_predict(model)}"
+        f"    values = {{\n{values}    }}\n    return float(_value(formula, values))\n{_predict(model)}"
     )
 
 

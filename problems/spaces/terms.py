@@ -21,6 +21,7 @@ WIDTH = 1 + STRIDE * MAX_TERMS
 # x, not x, x > c, x <= c, max(x, c), min(x, c), max(x - c, 0), max(c - x, 0)
 PLAIN, NEGATED, ABOVE, AT_MOST, AT_LEAST_CUT, AT_MOST_CUT, HINGE_UP, HINGE_DOWN = range(8)
 FACTOR_NODES = np.array([1, 2, 3, 3, 3, 3, 5, 5])
+THRESHOLD_CHOICE = 0.67
 NUMERIC_KINDS = np.array([PLAIN, PLAIN, ABOVE, AT_MOST, AT_LEAST_CUT, AT_MOST_CUT, HINGE_UP, HINGE_DOWN])
 
 
@@ -48,6 +49,9 @@ class Terms(Space):
 
     def sizes(self, models: Array) -> Array:
         return _sizes(models)
+
+    def choices(self, models: Array) -> Array:
+        return _choices(models)
 
     def defaults(self, objectives: int) -> dict[str, Any]:
         moves = ["add_term", "drop_term", "replace_term", "mutate_term"]
@@ -100,6 +104,16 @@ def term_size(codes: Array, start: int) -> int:
 
 
 @inline
+def term_choices(codes: Array, start: int) -> float:
+    """How freely the search could shape a term: 1 for each factor after the first, and a share for each threshold."""
+    choices = 0.0
+    for place in range(start, start + MAX_FACTORS):
+        if codes[place]:
+            choices += (place > start) + THRESHOLD_CHOICE * ((int(codes[place]) - 1) & 7 >= ABOVE)
+    return choices
+
+
+@inline
 def model_size(models: Array, row: int) -> int:
     size = 1
     for term in range(term_count(models, row)):
@@ -131,6 +145,15 @@ def _sizes(models: Array) -> Array:
     for row in range(len(models)):
         sizes[row] = model_size(models, row)
     return sizes
+
+
+@kernel
+def _choices(models: Array) -> Array:
+    choices = np.zeros(len(models))
+    for row in range(len(models)):
+        for term in range(term_count(models, row)):
+            choices[row] += term_choices(models[row], 2 + STRIDE * term)
+    return choices
 
 
 @kernel

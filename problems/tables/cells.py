@@ -14,8 +14,11 @@ from .table import Table
 
 # Compared after trimming and lowering, like categories.
 BLANK_TEXT = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "?")
-BLANK_NUMBERS = (*BLANK_TEXT, "-", "--", "\u2013", "\u2014", ".", "none", "missing", "unknown", "inf", "-inf")
-BLANK_NUMBERS += ("infinity", "-infinity", "#div/0!", "#value!", "#num!", "#ref!")
+BLANK_NUMBERS = (
+    *BLANK_TEXT,
+    *("-", "--", "\u2013", "\u2014", ".", "none", "missing", "unknown", "inf", "-inf", "infinity", "-infinity"),
+    *("#div/0!", "#value!", "#num!", "#ref!"),
+)
 ORNAMENTS = "%$€£¥ \u00a0\u202f'\u2019"  # units and digit grouping
 MINUS = "\u2212"
 

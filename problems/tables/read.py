@@ -153,7 +153,8 @@ def _read_workbook(path: Path, content: bytes, wanted: set[str], sheet: str | No
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows(name: str) -> Iterator[Row]:
-        for line, values in enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
+        page = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        for line, values in enumerate(page.to_python(skip_empty_area=False), 1):
             if any(map(str.strip, cells := list(map(_cell_text, values)))):
                 yield line, cells
 

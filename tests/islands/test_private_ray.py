@@ -28,12 +28,14 @@ def inspect(progress):
         commands={process.pid: " ".join(process.cmdline()) for process in family[1:]},
         listeners=[socket.laddr.ip for socket in sockets if socket.status in ("LISTEN", "NONE")],
         peers=[socket.raddr.ip for socket in sockets if socket.raddr],
-        folder=folder, mode=os.stat(folder).st_mode, auth=ray._raylet.get_authentication_mode() == ray._raylet.AuthenticationMode.TOKEN,
+        folder=folder, mode=os.stat(folder).st_mode,
+        auth=ray._raylet.get_authentication_mode() == ray._raylet.AuthenticationMode.TOKEN,
     )
 
 seen, before = {}, dict(os.environ)
 skerry.evolve("hpv", preset="sga", seed=1, islands=8, backend="ray", callback=inspect, out="run")
-print(json.dumps(seen | {"leaked": sorted(key for key in os.environ if key.startswith("RAY_AUTH") and key not in before)}))
+seen["leaked"] = sorted(key for key in os.environ if key.startswith("RAY_AUTH") and key not in before)
+print(json.dumps(seen))
 """
 
 

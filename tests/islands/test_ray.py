@@ -86,3 +86,21 @@ def test_a_fitness_that_cannot_travel_is_refused_by_ray_and_kept_at_home_by_auto
 
 def test_a_short_run_stays_in_process():
     assert evolve(one_max(), generations=5).summary["backend"] == "local"
+
+
+@pytest.mark.parametrize("preset", ["default", "gplab"])
+def test_gp_is_the_same_on_ray(preset):
+    assert_backends_agree("tic-tac-toe", preset=preset, generations=25, population=30)
+
+
+def test_a_mixed_run_keeps_migrants_in_both_directions():
+    result = assert_backends_agree("breast-cancer", preset="mixed", generations=30, migration={"every": 3})
+    kept = {(row["source"], row["destination"]) for row in result.table("migrations").to_pylist() if row["kept"]}
+    assert result.settings["island"][2]["view"] == "columns"
+    assert {(1, 2), (2, 3)} <= kept
+
+
+def test_a_large_table_is_shared_with_the_actors_and_not_copied():
+    table = np.ones(2**18)
+    problem = Problem(Bits(4), lambda g: np.full(len(g), table.flags.writeable))
+    assert evolve(problem, backend="ray", generations=0).best.objectives == {"loss": 0}

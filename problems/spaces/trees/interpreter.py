@@ -161,5 +161,5 @@ def _unary(kind: int, a: Floats) -> Floats:
     if kind == LOG:
         return log(_or_one(magnitude(a))) + (a - a)
     if kind == EXP:
-        return exp(a)
+        return if_above(magnitude(a), -1.0, exp(a), a)  # NaN stays NaN
     return square_root(magnitude(a)) if kind == SQRT else if_above(a, 0.0, 0.0, 1.0)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+
+from skerry import evolve, load_problem
+from skerry.problems.classifiers.metrics import figures
+from skerry.problems.classifiers.moments import RIDGE
+from skerry.problems.formulas.expression import summands
+
+
+@pytest.fixture(scope="module")
+def cancer():
+    problem = load_problem("breast-cancer")
+    return problem, evolve(problem, seed=1, generations=20, backend="local")
+
+
+def nodes(expression):
+    return 1 if expression[0] in ("number", "column", "is", "blank") else 1 + sum(map(nodes, expression[1:]))
+
+
+def test_the_kernels_loss_and_size_are_those_of_the_printed_formula(cancer):
+    problem, result = cancer
+    assert np.allclose(problem.measure(result.front.genomes)[0], result.front.objectives, rtol=1e-3)
+    assert [nodes(one.expression) for one in result.front] == [one.size for one in result.front]
+    assert len(summands(result.best.expression)) > 2
+
+
+def test_fitted_weights_are_those_of_ridge_logistic_regression(cancer):
+    problem, _ = cancer
+    training, chosen = problem.dataset.training, np.isin(np.arange(30), [0, 4, 9, 23])
+    view = problem.views()["columns"]
+    model = view.to_common(view.space.encode([chosen]))[0]
+    columns = np.column_stack(list(training.values.values()))[:, chosen]
+    standard = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+    reference = LogisticRegression(C=1 / (2 * RIDGE), tol=1e-10).fit(standard, training.target)
+    assert np.allclose(problem.scores(model, training), reference.decision_function(standard), rtol=0.01, atol=0.02)
+    assert np.array_equal(view.space.decode(view.from_common(model[None]))[0], chosen)
+
+
+def test_the_figures_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    scores, actual = rng.integers(-3, 4, 200) * 1.0, rng.random(200) < 0.3
+    assert figures(scores, actual) == {
+        "accuracy": pytest.approx(metrics.accuracy_score(actual, scores > 0)),
+        "balanced_accuracy": pytest.approx(metrics.balanced_accuracy_score(actual, scores > 0)),
+        "auc": pytest.approx(metrics.roc_auc_score(actual, scores)),
+        "confusion": metrics.confusion_matrix(actual, scores > 0).tolist(),
+    }
+
+
+def test_tic_tac_toe_is_solved_by_a_short_formula():
+    best = evolve("tic-tac-toe", seed=1, backend="local").best
+    assert (best.test_accuracy, best.size <= 80) == (1, True)
+
+
+@pytest.mark.parametrize("preset", ["default", "gplab"])
+@pytest.mark.parametrize("name", ["xor", "balloons"])
+def test_the_tiny_sets_are_solved_and_have_no_test_figure(name, preset):
+    best = evolve(name, seed=1, preset=preset, generations=40, backend="local").best
+    assert (best.train_accuracy, best.test_accuracy) == (1, None)
+
+
+def test_the_logs_carry_training_and_test_error_and_size():
+    last = evolve("tic-tac-toe", seed=1, preset="gplab", generations=5).table("generations").to_pylist()[-1]
+    assert last["train_error"] == pytest.approx(last["best_error"])
+    assert 0.1 < last["test_error"] < 0.5
+    assert last["mean_size"] > 1
