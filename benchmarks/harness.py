@@ -12,10 +12,10 @@ MIN_SECONDS = float(os.environ.get("BENCH_SECONDS", 5))
 REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
 
 
-def cpu_seconds(work):
-    """What `work()` returns, and the CPU time that it took."""
+def cpu_seconds(work, *arguments, **options):
+    """What `work` returns, and the CPU time that it took."""
     started = time.process_time()
-    answer = work()
+    answer = work(*arguments, **options)
     return answer, time.process_time() - started
 
 
@@ -28,13 +28,13 @@ def rates(contenders, start=2):
     for name, work in contenders.items():
         work(start)
         size = start
-        while (seconds := cpu_seconds(lambda: work(size))[1]) < MIN_SECONDS / 8:  # noqa: B023
+        while (seconds := cpu_seconds(work, size)[1]) < MIN_SECONDS / 8:
             size *= 3
         sizes[name] = int(size * 1.15 * MIN_SECONDS / seconds) + 1
     measured = {name: [] for name in contenders}
     while waiting := [name for name in contenders if len(measured[name]) < REPEATS]:
         for name in waiting:
-            units, seconds = cpu_seconds(lambda: contenders[name](sizes[name]))  # noqa: B023
+            units, seconds = cpu_seconds(contenders[name], sizes[name])
             if seconds >= MIN_SECONDS:
                 measured[name].append(units / seconds)
             else:

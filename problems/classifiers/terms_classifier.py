@@ -20,7 +20,8 @@ from .newton import newton_children
 from .thresholds import scale_of, thresholds_of
 from .views import Columns, OneSign
 
-SIZE_PRICE = 0.6
+SIZE_PRICE = 0.2
+MUCH_SMALLER = 0.6
 # Of thousands of products and thresholds, some fit by chance. Each such choice must earn this much log-loss.
 CHOICE_PRICE = 3.0
 FULL_PRICE_ROWS = 200  # a smaller table cannot earn much, so it pays less
@@ -55,6 +56,7 @@ class TermsClassifier(Classifier, FitsTerms):
         self._choice_price = CHOICE_PRICE * self._discount
         # Losses count as if over every training row, so that the search's and the published ones compare.
         self._to_all_rows = len(training) / self.searched
+        self._size_price = SIZE_PRICE * self._discount * self._to_all_rows
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
         loss = self._assess(genomes, self.rows)[:, 0, 0] + self._choice_price * self.space.choices(genomes)
@@ -68,6 +70,16 @@ class TermsClassifier(Classifier, FitsTerms):
         penalties = RIDGE * (genomes[:, 1::STRIDE] ** 2 * variances).sum(axis=1)
         penalties += self._choice_price * self._to_all_rows * self.space.choices(genomes)
         return np.column_stack([losses + penalties, self.space.sizes(genomes)])
+
+    def preference(self, objectives: Array) -> Array:
+        """Larger formulas come second where a much smaller one is within a standard error of the best."""
+        if not len(objectives):
+            return np.zeros(0)
+        loss, size = objectives.T
+        best = np.argmin(loss + self._size_price * size)
+        standard_error = self._discount * np.sqrt(loss[best] * self._to_all_rows / 2)
+        as_good = (size <= MUCH_SMALLER * size[best]) & (loss <= loss[best] + standard_error)
+        return (size > size[as_good].min(initial=np.inf)) * 1.0
 
     def best_children(self, parents: Array, dropped: Array, proposals: Array, prices: Array, sign: int = 0) -> Array:
         work = aligned_floats(slots_needed(proposals.shape[1]) * SLOT)
@@ -131,8 +143,9 @@ class TermsClassifier(Classifier, FitsTerms):
     def defaults(self) -> dict[str, Any]:
         return self.space.defaults(2) | {
             "population": 50,
-            "generations": 300,
-            "weights": [1, SIZE_PRICE * self._discount * self._to_all_rows],
+            # A longer search only overfits a small table, and takes too long on a large one.
+            "generations": max(300, min(self.searched // 3, 800, 7_000_000 // self.searched)),
+            "weights": [1, self._size_price],
             "migration": {"every": 20, "migrants": 5, "emigrants": "random"},
             "island": [{}, {"view": "positive"}, {}, {"view": "negative"}],
         }
