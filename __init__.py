@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skerry.islands import FitnessError, Result, evolve, load_model, open_run, resume
     from skerry.islands.estimators import FeatureSelector, FormulaClassifier
+    from skerry.islands.panels import digest, identify, load_panel
     from skerry.problems import (
         Binary,
         Bits,
@@ -19,18 +20,21 @@ if TYPE_CHECKING:
         Trees,
         load_problem,
     )
+    from skerry.reports import plot, report
+    from skerry.studies import Study, open_study, study
 
 __all__ = [
     "Binary", "Bits", "FeatureSelector", "FitnessError", "FormulaClassifier", "Gray", "Integers", "Permutations",
-    "Problem", "Reals", "Result", "Segments", "SkerryError", "Trees",
-    "evolve", "load_model", "load_problem", "open_run", "resume",
+    "Problem", "Reals", "Result", "Segments", "SkerryError", "Study", "Trees",
+    "digest", "evolve", "identify", "load_model", "load_panel", "load_problem", "open_run", "open_study", "plot",
+    "report", "resume", "study",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use and lightest first, so that `skerry --help` does not wait for Numba.
     if name in __all__:
-        for home in ("problems", "islands", "islands.estimators"):
+        for home in ("problems", "islands", "islands.panels", "studies", "reports", "islands.estimators"):
             module = importlib.import_module(f"skerry.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -4,10 +4,10 @@ import numpy as np
 
 from skerry import load_problem
 
-PROBLEM = load_problem("hpv")
+PROBLEM = load_problem("hpv", proof=False)
 LENGTH, TYPES = PROBLEM.space.length, len(PROBLEM.types)
-LANES = list(PROBLEM.table.lanes.values())
-FRAGMENTS = np.array([np.mean([len(lane) for lane in lanes]) for lanes in LANES])
+LANES = [PROBLEM.table.lanes_of(enzyme) for enzyme in PROBLEM.enzymes]
+FRAGMENTS = np.array([np.mean([len(lane.bands) for lane in lanes]) for lanes in LANES])
 # Per enzyme and type, a bit for each other type that looks the same.
 _ALIKE = np.array([PROBLEM.gel.alike(lanes) & ~np.eye(TYPES, dtype=bool) for lanes in LANES])
 MASKS = (_ALIKE * (np.uint64(1) << np.arange(TYPES, dtype=np.uint64))).sum(axis=2, dtype=np.uint64)

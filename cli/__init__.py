@@ -5,7 +5,7 @@ The engine is imported inside the commands, so that `skerry --help` answers at o
 
 import typer
 
-from . import runs, tables
+from . import panels, runs, studies, tables
 from .errors import explained
 
 app = typer.Typer(
@@ -16,7 +16,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (runs.run, tables.classify, tables.predict, tables.export, tables.select, runs.resume, runs.show):
+for command in (
+    *(runs.run, panels.panel, panels.digest, panels.identify),
+    *(tables.classify, tables.predict, tables.export, tables.select),
+    *(studies.study, runs.resume, runs.show, runs.report),
+):
     app.command()(explained(command))
 app.command("list")(explained(runs.list_built_in))
 

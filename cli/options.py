@@ -6,7 +6,7 @@ import itertools
 import re
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,16 +48,22 @@ class Search:
             return evolve(name, out=out, backend=self.backend, address=self.address, progress=display, **settings)
 
 
-def searches(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Spread a command's `search: Search` parameter into the shared options."""
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "search"]
-    shared = inspect.signature(Search).parameters
+def spread(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Spread each of a command's dataclass parameters, such as `search: Search`, into options of their own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
 
     @functools.wraps(command)
     def wrapper(**options: Any) -> Any:
-        return command(search=Search(**{name: options.pop(name) for name in shared}), **options)
+        for name, group in groups.items():
+            options[name] = group(**{field.name: options.pop(field.name) for field in fields(group)})
+        return command(**options)
 
-    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared.values())]
+    parameters = [
+        one.replace(kind=one.KEYWORD_ONLY)
+        for name in sorted(own, key=lambda name: name == "search")
+        for one in (inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]])
+    ]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
     return wrapper

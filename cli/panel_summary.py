@@ -1,11 +1,25 @@
-"""An enzyme panel's result, in words."""
+"""Enzyme panels, digests and identifications, in words."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from .text import paragraphs, table
+from .text import listed, paragraphs, shortened, table
 
 if TYPE_CHECKING:
     from ..islands import Result, Solution
+    from ..problems.enzymes.readings import Identification
+
+SHOWN_RECORDS = 60
+REMARKS = {
+    "not_amplified": "Left out, because they do not amplify",
+    "amplified_more_than_once": "Amplified more than once; only the best-matching product is used",
+    "across_origin": "Amplified across the origin (--linear forbids that)",
+    "reversed": "Read from the other strand, to match the rest",
+    "ambiguous": "With ambiguous bases, which never count as a difference",
+    "inseparable": "Pairs that no allowed enzyme separates, left out of the objective",
+    "one_lane_only": "Pairs that only one allowed enzyme separates",
+    "confused": "Pairs that look the same in every lane",
+}
 
 
 def panel_summary(result: "Result") -> str:
@@ -15,26 +29,124 @@ def panel_summary(result: "Result") -> str:
         if not panel["unseparated"]:
             by_count.setdefault(len(panel["enzymes"]), panel)
     rows = [
-        (count, f"{panel['objectives']['fragments']:.2f}", f"{panel['weighted_sum']:.4f}", panel["solution"])
-        for count, panel in by_count.items()
+        (count, f"{one['objectives']['fragments']:.2f}", f"{one['weighted_sum']:.4f}", _proved(one), one["solution"])
+        for count, one in by_count.items()
     ]
-    choices = "Best fully separating panel at each count\n" + table(("enzymes", "fragments", "F", "panel"), rows)
-    return paragraphs(_recommendation(best), choices if rows else None)
+    header = ("enzymes", "fragments", "F", "proved", "panel")
+    is_drawn = result.folder.exists("gel.png") and best is result.recommended
+    return paragraphs(
+        _sequences(best),
+        _enzymes(best),
+        _closest(best),
+        _files(str(result.folder), best["enzymes"]) if is_drawn else None,
+        _recommendation(best),
+        "Best fully separating panel at each count\n" + table(header, rows) if rows else None,
+    )
+
+
+def digest_summary(summary: Mapping[str, Any]) -> str:
+    records, enzymes = summary["records"], summary["enzymes"]
+    rows = [
+        (
+            shortened(one["name"], 40),
+            *(" ".join(map(str, one["lanes"][name])) + " ?" * (name in one["doubtful_lanes"]) for name in enzymes),
+        )
+        for one in records[:SHOWN_RECORDS]
+    ]
+    more = f"\n  ... and {len(records) - len(rows):,} more in bands.csv" * (len(records) > len(rows))
+    is_clear = summary["types"] > 1 and not summary["confused"]
+    return paragraphs(
+        table(("", *enzymes), rows) + more,
+        _sequences(summary),
+        f"These enzymes separate all {summary['types']} types {_on_gel(summary['gel'])}." if is_clear else None,
+        _enzymes(summary),
+        _closest(summary),
+        _files(summary["folder"], enzymes),
+    )
+
+
+def identification_summary(found: "Identification", error: float) -> str:
+    within = f"with sizes within {error:g}%"
+    if found.matches:
+        heading = "Match" if len(found.matches) == 1 else f"{len(found.matches)} types fit"
+        return f"{heading}, {within}: {', '.join(found.matches)}\n  Sequences that fit: {listed(found.sequences)}"
+    if found.mixtures:
+        mixtures = "\n".join(f"  {first} + {second}" for first, second in found.mixtures)
+        return f"No single type fits. A mixture of two would explain the bands, {within}:\n{mixtures}"
+    return (
+        f"No match: no type, and no mixture of two, gives these bands {within}.\n"
+        "It may be another type or variant, or the digest may be incomplete."
+    )
+
+
+def _proved(panel: "Solution") -> str:
+    return "yes" if panel["proved"] else "no"
+
+
+def _sequences(facts: Mapping[str, Any]) -> str:
+    lines = [facts["credit"]] if "credit" in facts else []
+    if "pcr" in facts:
+        lines.append(f"{facts['sequences']:,} of {facts['records_read']:,} records amplify ({facts['pcr']}).")
+    if "types_from" in facts:
+        types = f"{facts['types']:,} type{'s' * (facts['types'] > 1)}"
+        lines.append(f"Found {types} in {facts['sequences']:,} sequences, by {facts['types_from']}.")
+    for key, remark in REMARKS.items():
+        if names := [one if isinstance(one, str) else " / ".join(one) for one in facts.get(key, ())]:
+            lines.append(f"{remark} ({len(names):,}): {listed(names)}")
+    return "\n".join(lines)
+
+
+def _enzymes(facts: Mapping[str, Any]) -> str | None:
+    rows = [
+        (name, _marked_site(one), listed(one["aliases"], 3, ", ", "") or "-", listed(one["suppliers"], 2, ", ", ""))
+        for name, one in facts["enzyme_details"].items()
+    ]
+    return table(("enzyme", "site", "also sold as", "suppliers"), rows) if rows else None
+
+
+def _marked_site(details: Mapping[str, Any]) -> str:
+    site, (top, bottom) = details["site"], details["cuts"]
+    return f"{site[:top]}^{site[top:]}" if 0 <= top <= len(site) else f"{site}({top - len(site)}/{bottom - len(site)})"
+
+
+def _closest(facts: Mapping[str, Any]) -> str | None:
+    rows = [
+        (*(shortened(name, 40) for name in pair["sequences"]), f"{pair['margin']:g}% in {pair['enzyme']}")
+        for pair in facts["closest_pairs"]
+    ]
+    return "Closest pairs, and the gap between bands in their clearest lane\n" + table((), rows) if rows else None
+
+
+def _files(folder: str, enzymes: list[str]) -> str:
+    return (
+        f"The band table (bands.csv), typing key (key.csv) and gel (gel.png, gel.svg) are in {folder}.\n"
+        f"To type a sample: skerry identify {folder} {' '.join(f'{name}=SIZES' for name in enzymes)}"
+    )
+
+
+def _on_gel(gel: Mapping[str, Any]) -> str:
+    limits = "" if gel["name"] == "exact" else f" (bands from {gel['floor']} bp, over {gel['percent']:g}% apart)"
+    return f"on the {gel['name']} gel{limits}"
 
 
 def _recommendation(best: "Solution") -> str:
-    gel, figures = best["gel"], f"{best['objectives']['fragments']:.2f} fragments in its busiest lane"
-    limits = "" if gel["name"] == "exact" else f" (bands from {gel['floor']} bp, {gel['percent']:g}% apart)"
-    where = f"on the {gel['name']} gel{limits}"
+    where, fewest = _on_gel(best["gel"]), best["minimum_count"]
+    types = f"all {best['types']} types"
+    if best["only_types"]:
+        types = f"{listed(best['only_types'], 5, ', ', '')} from {'the rest' if best['as_group'] else 'every other type'}"
+    if best["min_lanes"] > 1:
+        types += " in two lanes"
     if best["unseparated"]:
+        remedy = f"It takes {fewest} enzymes: raise --max-enzymes" if fewest else "Allow more enzymes"
         return (
-            f"No panel was found that separates all {best['types']} types {where}.\n"
+            f"No panel of up to {best['max_enzymes']} enzymes was found that separates {types} {where}.\n"
             f"Closest panel: {best['solution']}\n"
-            f"  It leaves {best['unseparated']} types confused. Allow more enzymes, or use a finer gel."
+            f"  It leaves {best['unseparated']} types confused. {remedy}, or use a finer gel."
         )
-    types = "every type that any enzyme can" if best["inseparable"] else f"all {best['types']} types"
+    but = ", except for the pairs listed above" * bool(best["inseparable"] or best["one_lane_only"])
     return (
         f"Recommended panel: {best['solution']}\n"
-        f"  It separates {types} {where}.\n"
-        f"  F = {best['weighted_sum']:.4f}, with a mean of {figures}."
+        f"  It separates {types} {where}{but}.\n"
+        f"  F = {best['weighted_sum']:.4f}, with a mean of {best['objectives']['fragments']:.2f} fragments in its "
+        "busiest lane." + (f"\n  The proved minimum is {fewest} enzyme{'s' * (fewest > 1)}." if fewest else "")
     )

@@ -4,19 +4,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Address, Backend, Json, RunFolder, Search, parse_changes, searches
+from .options import Address, Backend, Json, RunFolder, Search, parse_changes, spread
+from .panels import with_bench_files
 from .summaries import summary_of
 from .tables import Size
 from .text import json_text, paragraphs, table
 
 
-@searches
+@spread
 def run(
     problem: Annotated[str, Argument(metavar="PROBLEM", help="A built-in, FILE.py:NAME, or a run file FILE.toml.")],
     search: Search,
 ) -> str:
     """Search a problem."""
-    return summary_of(search.evolve(problem), search.as_json)
+    return summary_of(with_bench_files(search.evolve(problem)), search.as_json)
 
 
 def resume(
@@ -35,7 +36,7 @@ def resume(
         result = resume(
             folder, generations=generations, evaluations=evaluations, backend=backend, address=address, progress=display
         )
-    return summary_of(result, as_json)
+    return summary_of(with_bench_files(result), as_json)
 
 
 def show(
@@ -58,6 +59,13 @@ def show(
     if size is not None:
         result = result.choosing(formula_of(result, size))
     return summary_of(result, as_json, whole_front=front)
+
+
+def report(folder: Annotated[str, Argument(metavar="RUN|STUDY", help="A run's or a study's folder.")]) -> str:
+    """Write report.html, and its figures as PNG and SVG."""
+    from ..reports import report
+
+    return f"The report is {report(folder)}"
 
 
 def list_built_in(as_json: Json = False) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import RunFolder, Search, searches
+from .options import RunFolder, Search, spread
 from .summaries import summary_of
 
 TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file.")]
@@ -20,7 +20,7 @@ Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Treat a
 Size = Annotated[int | None, Option(help="Take the best formula of at most this many nodes instead.")]
 
 
-@searches
+@spread
 def classify(
     table: TableFile,
     target: Target,
@@ -68,7 +68,7 @@ def export(
     return load_model(folder, size).export(to, table)
 
 
-@searches
+@spread
 def select(
     table: TableFile,
     target: Target,

@@ -19,6 +19,11 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def listed(names: Sequence[str], most: int = 8, separator: str = "; ", rest: str = " (--json lists all)") -> str:
+    shown = separator.join(shortened(name, 80) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more{rest}" if len(names) > most else shown
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Aligned columns, indented by two."""
     cells = [[number(cell) for cell in row] for row in ([header] if header else []) + list(rows)]

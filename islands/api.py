@@ -46,9 +46,9 @@ def evolve(
     plan = plan_for(problem, run_file, settings)
     cluster_address(backend, address)
     folder = Folder(out)
-    _require_empty(folder)
+    folder.require_empty()
     with folder.claimed():
-        _require_empty(folder)
+        folder.require_empty()
         folder.write("run.toml", to_toml(plan.resolved).encode())
         return execute(plan, folder, None, Execution(backend, address, callback, progress))
 
@@ -126,11 +126,3 @@ def _resumed_plan(
                 "To extend it, give the new total."
             )
     return plan
-
-
-def _require_empty(folder: Folder) -> None:
-    if folder.names():
-        remedy = f"Choose another --out, or continue it: skerry resume {folder}"
-        if folder.exists("run.toml"):
-            raise SkerryError(f"{folder} already holds a run, which is never overwritten. {remedy}")
-        raise SkerryError(f"{folder} already exists and is not empty. Choose a new folder for --out.")

@@ -47,7 +47,8 @@ def implied_options(name: str) -> dict[str, Any]:
     """What a preset asks of a built-in problem that has these options."""
     if name not in SUMMARIES:
         raise unknown("preset", name, SUMMARIES)
-    return {"model": "tree"} if name == "gplab" else {}
+    # A proof would hide what the classic GA finds by itself.
+    return {"model": "tree"} if name == "gplab" else {"proof": False} if name == "sga" else {}
 
 
 def preset_settings(name: str, problem: Problem) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import importlib
 import os
 import tomllib
 from typing import Any
@@ -28,6 +29,7 @@ class Result:
     def __init__(self, folder: Folder, summary: dict[str, Any], front: Front) -> None:
         self.folder, self.summary, self.front = folder, summary, front
         self.best: Solution = front.recommended()
+        self.recommended = self.best  # stays the run's own choice when `best` is chosen anew
         self.seed: int = summary["seed"]
         self.generations: int = summary["generations"]
         self.evaluations: int = summary["evaluations"]
@@ -60,6 +62,10 @@ class Result:
         result = copy.copy(self)
         result.best, result.summary = solution, self.summary | {"best": jsonable(solution)}
         return result
+
+    def plot(self) -> Any:
+        """The run's main charts as one Matplotlib figure, which a notebook shows."""
+        return importlib.import_module("skerry").plot(self)  # by the public face, as reports lie above the engine
 
     def __repr__(self) -> str:
         return f"Result({self.summary['problem']}, seed={self.seed}, best={self.best!r}, front={self.front!r})"
@@ -125,6 +131,8 @@ def write_result(plan: Plan, folder: Folder, state: RunState, backend: str) -> R
     folder.write_json(
         "problem.json", {"facts": facts, "attachment": jsonable(problem.attachment(recommended["genome"]))}
     )
+    for name, content in problem.files().items():
+        folder.write(name, content)
     folder.write_json("summary.json", summary)
     return Result(folder, summary, front)
 

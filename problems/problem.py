@@ -122,6 +122,10 @@ class Problem:
         """What later commands and reports need, since they will not have this object, as JSON values."""
         return {}
 
+    def files(self) -> dict[str, bytes]:
+        """Further files for the run folder, by name."""
+        return {}
+
     def defaults(self) -> dict[str, Any]:
         """The run-file settings of the `default` preset."""
         return self.space.defaults(len(self.objectives))

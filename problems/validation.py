@@ -24,6 +24,8 @@ Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_not_boolean)]
 Rate = Annotated[Number, Field(ge=0, le=1)]
 Positive = Annotated[Number, Field(gt=0)]
 NotNegative = Annotated[Number, Field(ge=0)]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+Names = Annotated[tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
 
 def checked(annotation: Any, value: Any, key: str) -> Any:

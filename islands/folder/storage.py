@@ -49,6 +49,13 @@ class Folder:
             found = self.files.get_file_info(fs.FileSelector(self._path(folder), allow_not_found=True))
         return sorted(one.base_name for one in found if not one.base_name.startswith("."))
 
+    def require_empty(self) -> None:
+        if self.exists("run.toml"):
+            remedy = f"Choose another --out, or continue it: skerry resume {self}"
+            raise SkerryError(f"{self} already holds a run, which is never overwritten. {remedy}")
+        if self.names():
+            raise SkerryError(f"{self} already exists and is not empty. Choose a new folder for --out.")
+
     def read(self, name: str) -> bytes:
         with self._explained("read", name), self.files.open_input_file(self._path(name)) as file:
             return bytes(file.read())

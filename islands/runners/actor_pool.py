@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...problems import SkerryError
+from ...problems.compiled.cache import announce_compiling, is_cache_empty
 from ..versions import versions
 from .auto import usable_cores
 from .parcel import Host, pack, send, unpack
@@ -50,6 +51,8 @@ class ActorPool:
     ) -> None:
         """`size` gives the number of actors wanted, from the CPUs at hand."""
         pickled, buffers = pack(make_worker)
+        if is_cache_empty():
+            announce_compiling()
         self.on_loss = on_loss
         self.homeless: deque[Task] = deque()
         self.awaited: dict[Any, int] = {}

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...problems import SkerryError
 from ...problems.compiled import Array
+from ...problems.compiled.cache import announce_compiling
 from ..fitness import FitnessError, users_traceback
 from ..shipping import users_modules_by_value
 from ..versions import versions
@@ -55,6 +56,7 @@ class Host:
 
     def load(self, expected: dict[str, str], pickled: bytes, *buffers: Array) -> str | None:
         """Set up the worker, or say why that is not possible."""
+        announce_compiling(aloud=False)
         for name, found in versions().items():
             if name != "python" and found != expected[name]:  # Ray checks Python itself
                 return (

@@ -83,7 +83,9 @@ class TermsClassifier(Classifier, FitsTerms):
 
     def best_children(self, parents: Array, dropped: Array, proposals: Array, prices: Array, sign: int = 0) -> Array:
         work = aligned_floats(slots_needed(proposals.shape[1]) * SLOT)
-        return newton_children(parents, dropped, proposals, prices, self._choice_price, sign, *self.rows, self.cuts, work)
+        return newton_children(
+            parents, dropped, proposals, prices, self._choice_price, sign, *self.rows, self.cuts, work
+        )
 
     def fitted(self, models: Array, sign: int = 0, rows: Rows | None = None) -> Array:
         """Newton steps, halved where they overshoot, until each model has settled."""

@@ -57,6 +57,7 @@ def loading_seconds() -> float:
 
 class _Kernel(CPUDispatcher):
     seconds = 0.0
+    is_announced = False
 
     def __init__(self, function: Callable[..., Any], *_: Any) -> None:
         super().__init__(function, targetoptions=dict(OPTIONS))
@@ -69,7 +70,7 @@ class _Kernel(CPUDispatcher):
             if not entry.exists():
                 import filelock
 
-                _announce_compiling()
+                announce_compiling()
                 # Of the actors on a node, one compiles and the others wait to load its work.
                 with contextlib.suppress(OSError):
                     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -86,8 +87,7 @@ class _DiskCache(NullCache):
     def entry(self, signature: Any, context: Any) -> Path:
         machine = (context.codegen().magic_tuple(), sys.version, numba.__version__, numba.config.BOUNDSCHECK)
         identity = repr((_fingerprint(self.function), _source_hash(__file__), signature, machine))
-        folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "skerry-kernels")
-        return folder / f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+        return _folder() / f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -108,9 +108,19 @@ class _DiskCache(NullCache):
             draft.replace(entry)
 
 
-@functools.cache
-def _announce_compiling() -> None:
-    print("Compiling kernels for this machine; later runs load them at once.", file=sys.stderr)
+def _folder() -> Path:
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "skerry-kernels")
+
+
+def is_cache_empty() -> bool:
+    return not any(_folder().glob("*"))
+
+
+def announce_compiling(aloud: bool = True) -> None:
+    """Once in a process. A worker keeps quiet, and leaves it to its driver."""
+    if aloud and not _Kernel.is_announced:
+        print("Compiling kernels for this machine; later runs load them at once.", file=sys.stderr)
+    _Kernel.is_announced = True
 
 
 @functools.cache

@@ -86,6 +86,11 @@ def and_words(_: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
+def or_words(_: Any, first: Any, second: Any) -> Any:
+    return _words(_words, _words), lambda context, builder, signature, args: builder.or_(*args)
+
+
+@intrinsic
 def nonzero_words(_: Any, words: Any) -> Any:
     """A bit for each of the eight that is not zero."""
 

@@ -1,14 +1,17 @@
 """When two lanes of a gel can be told apart."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from ..compiled import Array, kernel
+from ..compiled import Array
 from ..errors import SkerryError, unknown
-
-Lane = tuple[int, ...]
+from ..validation import Number, Whole
+from .digestion import Bands, Lane
 
 
 @dataclass(frozen=True)
@@ -23,41 +26,78 @@ class Gel:
     percent: float = 0.0
 
     def alike(self, lanes: Sequence[Lane]) -> Array:
-        """(n, n) booleans: whether each two lanes look the same."""
-        distinct = {lane: index for index, lane in enumerate(dict.fromkeys(lanes))}
-        kinds = np.array([distinct[lane] for lane in lanes])
+        """(n, n) booleans: whether each two lanes look the same, or might for some reading of ambiguous bases."""
+        distinct, kinds = _distinct(lanes)
+        lane_of_band, bands = _flat([lane.possible for lane in distinct])
+        sizes = np.unique(bands)
+        up_to = np.zeros((len(sizes) + 1, len(distinct)), dtype=np.int32)
+        up_to[np.searchsorted(sizes, bands) + 1, lane_of_band] = 1
+        up_to = up_to.cumsum(axis=0, dtype=np.int32)
+        whole, less = 100.0 * sizes, (100.0 - self.percent) * sizes
+        has_near = up_to[np.searchsorted(less, whole, side="right")] > up_to[np.searchsorted(whole, less)]
+        lane_of_band, bands = _flat([lane.sure for lane in distinct])
+        visible = bands >= self.floor
+        covered = np.full((len(distinct), -(-len(distinct) // 8)), 255, dtype=np.uint8)
+        if visible.any():
+            owners, starts = np.unique(lane_of_band[visible], return_index=True)
+            rows = np.packbits(has_near, axis=1)[np.searchsorted(sizes, bands[visible])]
+            covered[owners] = np.bitwise_and.reduceat(rows, starts)
+        alike = np.unpackbits(covered, axis=1, count=len(distinct)).view(bool)
+        alike = alike & alike.T
         if self.name == "exact":
-            return kinds[:, None] == kinds
-        bands = np.zeros((len(distinct), max(map(len, distinct))), dtype=np.int64)
-        for lane, index in distinct.items():
-            bands[index, : len(lane)] = lane
-        covered = _covered(bands, max(self.floor, 1), float(self.percent))
-        return (covered & covered.T)[kinds][:, kinds]
+            doubtful = np.array([lane.is_doubtful for lane in distinct])
+            alike &= doubtful[:, None] | doubtful | np.eye(len(distinct), dtype=bool)
+        return np.asarray(alike[kinds].take(kinds, axis=1))
+
+    def margins(self, lanes: Sequence[Lane]) -> Array:
+        """(n, n): in percent, the widest gap from a visible band of either lane to the nearest band of the other."""
+        distinct, kinds = _distinct(lanes)
+        lane_of_band, bands = _flat([lane.sure for lane in distinct])
+        owners, starts = np.unique(lane_of_band, return_index=True)
+        widest = np.zeros((len(distinct), len(distinct)), dtype=np.float32)
+        for row, lane in enumerate(distinct if len(bands) else ()):
+            others = np.array([0, *lane.possible[::-1], np.inf])
+            above = np.searchsorted(others, bands)
+            gaps = 100 - 100 * np.maximum(others[above - 1] / bands, bands / others[above])
+            widest[row, owners] = np.maximum.reduceat(gaps * (bands >= self.floor), starts)
+        return np.asarray(np.maximum(widest, widest.T)[kinds].take(kinds, axis=1))
+
+    def clusters(self, bands: Bands) -> list[tuple[int, int]]:
+        """The smallest and largest length of each group of bands that run together, the largest group first."""
+        groups: list[tuple[int, int]] = []
+        for band in sorted(bands, reverse=True):
+            if groups and 100 * (groups[-1][0] - band) <= self.percent * groups[-1][0]:
+                groups[-1] = band, groups[-1][1]
+            else:
+                groups.append((band, band))
+        return groups
 
 
 GELS = {gel.name: gel for gel in (Gel("agarose", 50, 10.0), Gel("polyacrylamide", 50, 5.0), Gel("exact"))}
 
 
-def make_gel(name: str, floor: int | None = None, percent: float | None = None) -> Gel:
-    if name.lower() not in GELS:
-        raise unknown("gel", name, GELS)
-    gel = GELS[name.lower()]
-    if gel.name == "exact" and (floor or percent):
-        raise SkerryError("The exact gel has no floor or percent. Set them on agarose or polyacrylamide.")
-    return Gel(gel.name, gel.floor if floor is None else floor, gel.percent if percent is None else percent)
+@dataclass(frozen=True)
+class GelOptions:
+    gel: str = "agarose"
+    floor: Whole | None = None
+    percent: Annotated[Number, Field(ge=0, lt=100)] | None = None
+
+    def make_gel(self) -> Gel:
+        if self.gel.lower() not in GELS:
+            raise unknown("gel", self.gel, GELS)
+        gel = GELS[self.gel.lower()]
+        if gel.name == "exact" and (self.floor or self.percent):
+            raise SkerryError("The exact gel has no floor or percent. Set them on agarose or polyacrylamide.")
+        floor = gel.floor if self.floor is None else self.floor
+        return Gel(gel.name, floor, gel.percent if self.percent is None else self.percent)
 
 
-@kernel
-def _covered(bands: Array, floor: int, percent: float) -> Array:
-    """Whether every visible band of one lane has a band beside it in the other. Zeros are padding."""
-    covered = np.ones((len(bands), len(bands)), np.bool_)
-    for lane in range(len(bands)):
-        for other in range(len(bands)):
-            for band in bands[lane]:
-                matched = band < floor
-                for neighbour in bands[other]:
-                    matched |= neighbour > 0 and 100 * abs(band - neighbour) <= percent * max(band, neighbour)
-                if not matched:
-                    covered[lane, other] = False
-                    break
-    return covered
+def _distinct(lanes: Sequence[Lane]) -> tuple[list[Lane], Array]:
+    numbers: dict[Lane, int] = {}
+    kinds = np.array([numbers.setdefault(lane, len(numbers)) for lane in lanes])
+    return list(numbers), kinds
+
+
+def _flat(lanes: list[Bands]) -> tuple[Array, Array]:
+    """Every band's lane, and its length."""
+    return np.arange(len(lanes)).repeat(list(map(len, lanes))), np.fromiter(itertools.chain(*lanes), np.int64)

@@ -1,12 +1,41 @@
-"""Recompute the built-in table: `python -m skerry.problems.enzymes.rebuild GENOMES.fasta OUT.json`."""
+"""Recompute the built-in table: `python -m skerry.problems.enzymes.rebuild REFERENCES LINEAGES OUT.json`."""
 
 from pathlib import Path
 
-from .hpv import compute_hpv_table
+from ..errors import SkerryError
+from .fragments import FragmentTable, Sample
+from .hpv import MUCOSAL_TYPES
+from .pcr import Primers, amplify
+from .records import read_records
+
+MY11_MY09 = Primers("GCMCAGGGWCATAAYAATGG", "CGTCCMARRGGAWACTGATC", 6, min_size=430, max_size=500)
+CREDIT = (
+    "Computed from the reference and lineage genomes of the Papillomavirus Episteme (PaVE, NIAID), as "
+    "redistributed with HPV-KITE (doi:10.1093/bib/bbaf155) and HPVxHunter, submitted to GenBank by their "
+    "authors, and from Biopython's copy of REBASE. For research, not diagnosis."
+)
 
 
-def rebuild(genomes: Path, out: Path) -> None:
-    out.write_text(compute_hpv_table(genomes).to_json())
+def compute_hpv_table(references: Path, lineages: Path) -> FragmentTable:
+    """From FASTA files with headers such as `>HPV16 lineage=A2 genbank=AF536179`."""
+    types = [f"HPV{number}" for number in MUCOSAL_TYPES]
+    records = [one for path in (references, lineages) for one in read_records(path) if one.header.split()[0] in types]
+    if [record.header.split()[0] for record in records[: len(types)]] != types:
+        raise SkerryError(f"{references} must hold one genome of each mucosal type, in order.")
+    samples, products = [], []
+    for record in records:
+        type_, *fields = record.header.split()
+        facts, amplicon = dict(field.split("=") for field in fields), amplify(record.sequence, MY11_MY09)
+        if amplicon is None:
+            raise SkerryError(f"MY09/MY11 do not amplify {record.header}.")
+        name = f"{type_} {facts['lineage']} {facts['genbank']}" if "lineage" in facts else type_
+        samples.append(Sample(name, type_, facts["genbank"]))
+        products.append(amplicon.sequence)
+    return FragmentTable.from_products(samples, products, {"credit": CREDIT})
+
+
+def rebuild(references: Path, lineages: Path, out: Path) -> None:
+    out.write_bytes(compute_hpv_table(references, lineages).to_json())
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
-"""The restriction enzymes that can be bought, and what they do to a PCR product."""
+"""The restriction enzymes that can be bought."""
 
 import functools
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from ..errors import unknown
-from .bases import base_sets, mismatches, reverse_complement
+from ..errors import SkerryError, unknown
 
 # These cut methylated DNA only, and a PCR product is not methylated.
 METHYLATION_DEPENDENT = (
@@ -18,45 +18,79 @@ METHYLATION_DEPENDENT = (
 
 @dataclass(frozen=True)
 class Enzyme:
-    """Cuts are counted in bases from the start of the site, along the top strand."""
+    """All enzymes of one site and cut. Cuts are counted in bases from the start of the site, along the top strand."""
 
-    name: str
     site: str
     top_cut: int
     bottom_cut: int
-    aliases: tuple[str, ...] = ()
+    sold_as: dict[str, str]  # each name, the most widely sold first, to its suppliers' letters in REBASE
 
-    def digest(self, product: str) -> tuple[int, ...]:
-        """Fragment lengths between top-strand cuts, largest first."""
-        template, site = base_sets(product), base_sets(self.site)
-        readings = [(site, self.top_cut, self.bottom_cut)]
-        if not np.array_equal(site, reverse_complement(site)):
-            readings.append((reverse_complement(site), len(site) - self.bottom_cut, len(site) - self.top_cut))
-        cuts = {0, len(product)}
-        for pattern, top, bottom in readings:
-            for start in np.flatnonzero(mismatches(pattern, template) == 0).tolist():
-                if start + min(top, bottom) > 0 and start + max(top, bottom) < len(product):
-                    cuts.add(start + top)
-        return tuple(sorted(np.diff(sorted(cuts)).tolist(), reverse=True))
+    @property
+    def name(self) -> str:
+        return next(iter(self.sold_as))
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    enzymes: tuple[Enzyme, ...]
+    suppliers: dict[str, str]  # letter to company
+
+    def find(self, name: str) -> tuple[Enzyme, str]:
+        """An enzyme by any isoschizomer's name in any letter case, and that name as it is properly spelt."""
+        key = re.sub(r"\s|-?hf(v2)?$", "", name.lower())
+        key = re.sub("[123]$", lambda digit: "i" * int(digit[0]), key)  # EcoR1
+        if key in self._by_name:
+            return self._by_name[key]
+        from Bio.Restriction import AllEnzymes
+
+        for known in AllEnzymes:
+            if str(known).lower() == key:
+                why = (
+                    "cuts only methylated DNA" if str(known) in METHYLATION_DEPENDENT else "is not sold, or cuts twice"
+                )
+                raise SkerryError(f"{known} {why}, so it is not offered for typing. Leave it out.")
+        raise unknown("enzyme", name, [spelt for _, spelt in self._by_name.values()])
+
+    def named(self, names: Iterable[str]) -> dict[str, str]:
+        """Each enzyme's own name, to the one by which it was asked for. One text may list several."""
+        listed = [one for text in names for one in re.split(r"[,;]|\s(?![IVXivx]+\b)", text) if one.strip()]
+        return {enzyme.name: spelt for enzyme, spelt in map(self.find, listed)}
+
+    def supplier_letter(self, name: str) -> str:
+        """By its letter, its initials (NEB) or the start of a word of its name."""
+        key = name.strip().lower()
+        found = [letter for letter in self.suppliers if letter.lower() == key] or [
+            letter
+            for letter, company in self.suppliers.items()
+            if f" {key}" in f" {company.lower()}" or key == "".join(word[0] for word in company.lower().split())
+        ]
+        if len(found) != 1:
+            raise unknown("supplier", name, self.suppliers.values())
+        return found[0]
+
+    def details(self, name: str) -> dict[str, Any]:
+        enzyme, spelt = self.find(name)
+        return {
+            "site": enzyme.site,
+            "cuts": [enzyme.top_cut, enzyme.bottom_cut],
+            "aliases": sorted(set(enzyme.sold_as) - {spelt}),
+            "suppliers": [self.suppliers[letter] for letter in enzyme.sold_as[spelt]],
+        }
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, tuple[Enzyme, str]]:
+        return {name.lower(): (enzyme, name) for enzyme in self.enzymes for name in enzyme.sold_as}
 
 
 @functools.cache
-def commercial_enzymes() -> tuple[Enzyme, ...]:
-    """Biopython's list, by name. Enzymes with one site and cut are merged under the most widely sold."""
+def commercial_enzymes() -> Catalogue:
+    """Biopython's list, by name."""
     from Bio.Restriction import CommOnly
+    from Bio.Restriction.Restriction_Dictionary import suppliers
 
-    groups = defaultdict(list)
+    groups: dict[tuple[str, int, int], dict[str, str]] = defaultdict(dict)
     for enzyme in sorted(CommOnly, key=lambda enzyme: (-len(enzyme.suppl), str(enzyme))):
         if enzyme.cut_once() and str(enzyme) not in METHYLATION_DEPENDENT:
-            groups[enzyme.site, enzyme.fst5, enzyme.size + enzyme.fst3].append(str(enzyme))
-    merged = [Enzyme(names[0], *cut, aliases=tuple(sorted(names[1:]))) for cut, names in groups.items()]
-    return tuple(sorted(merged, key=lambda enzyme: enzyme.name))
-
-
-def find_enzyme(name: str) -> Enzyme:
-    """An enzyme by its own or any isoschizomer's name, in any letter case."""
-    by_name = {known: enzyme for enzyme in commercial_enzymes() for known in (enzyme.name, *enzyme.aliases)}
-    for known, enzyme in by_name.items():
-        if known.lower() == name.strip().lower():
-            return enzyme
-    raise unknown("enzyme", name, by_name)
+            groups[enzyme.site, enzyme.fst5, enzyme.size + enzyme.fst3][str(enzyme)] = "".join(enzyme.suppl)
+    merged = sorted((Enzyme(*cut, names) for cut, names in groups.items()), key=lambda enzyme: enzyme.name)
+    return Catalogue(tuple(merged), {letter: company for letter, (company, _) in suppliers.items()})

@@ -10,9 +10,9 @@ from pydantic import Field
 from ..catalog import built_in, with_options
 from ..errors import SkerryError
 from ..tables import Table, read_table
-from ..tables.dataset import DataOptions, Text, make_dataset
+from ..tables.dataset import DataOptions, make_dataset
 from ..tables.targets import read_target
-from ..validation import Count
+from ..validation import Count, Text
 from .cross_validated import CrossValidatedSubsets, load_estimator
 from .linear import LinearSubsets
 from .separability import SeparatingSubsets

@@ -28,7 +28,7 @@ class SeparatingSubsets(ColumnSubsets, SuggestsItems):
                 f"Comparing every pair of {len(rows):,} distinct rows in {len(self.names):,} columns takes over 1 GB. "
                 "Use the linear score, or fewer rows."
             )
-        alike = np.stack([pack(column[:, None] == column) for column in rows.T[:-1]])
+        alike = (pack(column[:, None] == column) for column in rows.T[:-1])
         self.confusion = Confusion(alike, np.unique(rows[:, -1], return_inverse=True)[1], np.ones(len(self.names)))
 
     def errors(self, genomes: Array) -> Array:

@@ -1,10 +1,12 @@
 """Which pairs of samples each test leaves confused, as bit masks that a panel of tests ANDs together."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..compiled import Array, inline, kernel
 from ..compiled.bitwise import ALL, ONE, ZERO, count_ones, is_set, list_ones, lowest_one, pack, unpack
-from ..compiled.lanes import WORDS, and_words, load, nonzero_words
+from ..compiled.lanes import WORDS, and_words, load, nonzero_words, or_words
 from ..compiled.random import below
 
 REDRAWS = 20
@@ -14,21 +16,28 @@ UNLIMITED_ONE_IN = 8
 class Confusion:
     """Tests, each with a cost, and samples, each of a class.
 
-    `alike` is (tests, samples, words), packed: bit j of `alike[t, i]` says that test t cannot tell
-    samples i and j apart. Only pairs of different classes that some test separates count.
+    `alike` gives each test's packed (samples, words) bits: bit j of row i says that the test cannot tell
+    samples i and j apart. Only pairs of different classes count, that are `wanted` and that some test
+    separates. With `twice`, a pair stays confused until two tests separate it, if there are two that do.
     """
 
-    def __init__(self, alike: Array, classes: Array, costs: Array) -> None:
-        tests, self.samples, self.words = alike.shape
-        self.costs = costs
-        different = pack(classes[:, None] != classes)
-        never_separated = np.bitwise_and.reduce(alike, axis=0, initial=ALL)
-        self.inseparable = self._pairs(never_separated & different)
+    def __init__(
+        self, alike: Iterable[Array], classes: Array, costs: Array, wanted: Array | None = None, twice: bool = False
+    ) -> None:
+        self.samples, self.costs = len(classes), costs
+        different = pack((classes[:, None] != classes) & (True if wanted is None else wanted))
+        self.words, used = different.shape[1], different.size
         # A flat row per test, and a last one with every pair that counts: what the empty panel confuses.
-        used = self.samples * self.words
-        self.masks = np.zeros((tests + 1, -(-used // WORDS) * WORDS), dtype=np.uint64)
-        self.masks[-1, :used] = (different & ~never_separated).ravel()
-        np.bitwise_and(alike.reshape(tests, used), self.masks[-1, :used], out=self.masks[:-1, :used])
+        self.masks = np.zeros((len(costs) + 1, -(-used // WORDS) * WORDS), dtype=np.uint64)
+        self.masks[-1, :used] = different.ravel()
+        never = at_most_once = self.masks[-1].copy()
+        for row, mask in zip(self.masks[:-1], alike, strict=True):
+            row[:used] = (mask & different).ravel()
+            never, at_most_once = never & row, (at_most_once & row) | never
+        self.masks &= ~never
+        self._twice = self.masks[-1] & ~at_most_once if twice else never[:0]
+        self.inseparable = self._pairs(never)
+        self.separable_once = self._pairs(at_most_once & ~never) if twice else self.inseparable[:0]
         self._class_of_word = classes.astype(np.int64).repeat(self.words)
         self._word_is_class = len(set(classes.tolist())) == used
         self._cheapest_first = np.argsort(costs, kind="stable")
@@ -37,39 +46,75 @@ class Confusion:
     def objectives(self, panels: Array) -> Array:
         """Per packed panel: its size, its largest cost, and the classes that look like another class."""
         objectives = np.empty((len(panels), 3))
-        _measure(self.masks, self._class_of_word, self._word_is_class, self.costs, panels, objectives)
+        _measure(self.masks, self._twice, self._class_of_word, self._word_is_class, self.costs, panels, objectives)
         return objectives
 
-    def confused_pairs(self, tests: list[int]) -> list[tuple[int, int]]:
-        """The pairs of samples that count and that these tests leave confused."""
-        return self._pairs(np.bitwise_and.reduce(self.masks[[*tests, -1]], axis=0))
+    def confused_pairs(self, panel: Array, limit: int | None = None) -> Array:
+        """The (n, 2) pairs that the tests marked in `panel` leave confused, or `limit` spread among them."""
+        once, twice = self.masks[-1], self._twice if len(self._twice) else ZERO
+        for test in np.flatnonzero(panel):
+            once, twice = (once & self.masks[test]) | twice, twice & self.masks[test]
+        return self._pairs(once, limit)
+
+    def separates(self, pairs: Array) -> Array:
+        """(tests, pairs) booleans."""
+        return ~self._bits(self.masks[:-1], pairs)
+
+    def needs(self, pairs: Array) -> Array:
+        """How many tests must separate each pair."""
+        return 1 + self._bits(self._twice, pairs) if len(self._twice) else np.ones(len(pairs), dtype=int)
+
+    def counted(self) -> Array:
+        """(samples, samples): whether a pair counts."""
+        return self._square(self.masks[-1])
 
     def suggest(self, random: Array, parents: Array, kept: Array, always_allowed: int) -> Array:
         """Per row, a test that splits a pair which `kept` confuses, mostly no dearer than the parent's."""
         choices = np.maximum(self._no_dearer, min(always_allowed, len(self.costs)))
-        return _suggest(random, self.masks, parents, kept, choices, self._cheapest_first)
+        return _suggest(random, self.masks, self._twice, parents, kept, choices, self._cheapest_first)
 
-    def _pairs(self, mask: Array) -> list[tuple[int, int]]:
-        rows = mask.ravel()[: self.samples * self.words].reshape(self.samples, self.words)
-        first, second = np.nonzero(np.triu(unpack(rows, self.samples)))
-        return list(zip(first.tolist(), second.tolist(), strict=True))
+    def _bits(self, masks: Array, pairs: Array) -> Array:
+        first, second = pairs.T
+        octets = masks.view(np.uint8)[..., 8 * self.words * first + second // 8]
+        return np.asarray(octets & (1 << second % 8).astype(np.uint8) != 0)
+
+    def _square(self, mask: Array) -> Array:
+        return unpack(mask[: self.samples * self.words].reshape(self.samples, self.words), self.samples)
+
+    def _pairs(self, mask: Array, limit: int | None = None) -> Array:
+        first, second = np.divmod(np.flatnonzero(self._square(mask)), self.samples)
+        places = np.flatnonzero(first < second)
+        places = places[:: 1 + len(places) // limit if limit else 1]
+        return np.column_stack([first[places], second[places]])
 
 
 @inline
-def _confused_words(masks: Array, tests: Array, count: int, start: int) -> np.uint64:
+def _confused_words(masks: Array, twice: Array, tests: Array, count: int, start: int) -> np.uint64:
     """A bit for each of the 64 words from `start` in which the first `count` tests leave a pair confused."""
     width, flags = masks.shape[1], ZERO
     for block in range(start, min(start + 64, width), WORDS):
         words = load(masks, (len(masks) - 1) * width + block)
-        for index in range(count):
-            words = and_words(words, load(masks, tests[index] * width + block))
+        if len(twice):
+            needing_two = load(twice, block)
+            for index in range(count):
+                missed = load(masks, tests[index] * width + block)
+                words, needing_two = or_words(and_words(words, missed), needing_two), and_words(needing_two, missed)
+        else:
+            for index in range(count):
+                words = and_words(words, load(masks, tests[index] * width + block))
         flags |= nonzero_words(words) << np.uint64(block - start)
     return flags
 
 
 @kernel
 def _measure(
-    masks: Array, class_of_word: Array, word_is_class: bool, costs: Array, panels: Array, objectives: Array
+    masks: Array,
+    twice: Array,
+    class_of_word: Array,
+    word_is_class: bool,
+    costs: Array,
+    panels: Array,
+    objectives: Array,
 ) -> None:
     tests = np.empty(len(masks) + 4, np.int64)
     last_seen = np.full(len(class_of_word), -1)
@@ -78,7 +123,7 @@ def _measure(
         for index in range(count):
             dearest = max(dearest, costs[np.uint64(tests[index])])
         for start in range(0, masks.shape[1], 64):
-            flags = _confused_words(masks, tests, count, start)
+            flags = _confused_words(masks, twice, tests, count, start)
             if word_is_class:
                 unseparated += count_ones(flags)
                 continue
@@ -91,7 +136,9 @@ def _measure(
 
 
 @kernel
-def _suggest(random: Array, masks: Array, parents: Array, kept: Array, choices: Array, order: Array) -> Array:
+def _suggest(
+    random: Array, masks: Array, twice: Array, parents: Array, kept: Array, choices: Array, order: Array
+) -> Array:
     tests = np.empty(len(masks) + 4, np.int64)
     suggestions = np.full(len(parents), -1)
     for row in range(len(parents)):
@@ -100,7 +147,7 @@ def _suggest(random: Array, masks: Array, parents: Array, kept: Array, choices: 
             allowed = max(allowed, choices[np.uint64(tests[index])])
         if not allowed or not below(random, UNLIMITED_ONE_IN):
             allowed = len(order)
-        place, pair = _confused_pair(random, masks, tests, list_ones(kept, row, tests))
+        place, pair = _confused_pair(random, masks, twice, tests, list_ones(kept, row, tests))
         for _ in range(REDRAWS):
             test = order[np.uint64(below(random, allowed))]
             if not is_set(parents, row, test):
@@ -111,21 +158,22 @@ def _suggest(random: Array, masks: Array, parents: Array, kept: Array, choices: 
 
 
 @inline
-def _confused_pair(random: Array, masks: Array, tests: Array, count: int) -> tuple[int, np.uint64]:
+def _confused_pair(random: Array, masks: Array, twice: Array, tests: Array, count: int) -> tuple[int, np.uint64]:
     """The word and the mask of a random pair that the tests confuse. The mask is zero if there is none."""
     stretches = (masks.shape[1] + 63) >> 6
     start, flags = 64 * below(random, stretches), ZERO
     for _ in range(stretches):
         start = start + 64 if start + 64 < masks.shape[1] else 0
-        flags = _confused_words(masks, tests, count, start)
+        flags = _confused_words(masks, twice, tests, count, start)
         if flags:
             break
     if not flags:
         return 0, ZERO
     place = start + _random_one(random, flags, min(64, masks.shape[1] - start))
-    pairs = masks[-1, place]
+    pairs, needing_two = masks[-1, place], twice[place] if len(twice) else ZERO
     for index in range(count):
-        pairs &= masks[tests[index], place]
+        missed = masks[tests[index], place]
+        pairs, needing_two = (pairs & missed) | needing_two, needing_two & missed
     return place, ONE << np.uint64(_random_one(random, pairs, 64))
 
 

@@ -6,21 +6,18 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from ..compiled import Array
 from ..compiled.random import random_state, shuffled_range
 from ..errors import SkerryError
-from ..validation import Rate, Whole
+from ..validation import Names, Rate, Whole
 from .cells import decimal_marks
 from .columns import Column, Values, learn_column
 from .table import Table
 from .targets import Target
 
 TEST_SIZE = 0.3
-
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
-Names = Annotated[tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
 
 @dataclass(frozen=True)

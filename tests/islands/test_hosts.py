@@ -40,7 +40,9 @@ def test_workers_that_cannot_see_the_file_run_it(set_up, tmp_path):
     (project / "model.py").write_text(MODEL)
     (project / "neighbour_of_the_model.py").write_text("def distance(a, b):\n    return abs(a - b).sum(axis=1)\n")
     (project / "wanted.txt").write_text("0 1 1 " * 20)
-    Path("ray_bootstrap_config.yaml").write_text("{}")  # in the home folder, it keeps Ray from asking metadata addresses
+    Path("ray_bootstrap_config.yaml").write_text(
+        "{}"
+    )  # in the home folder, it keeps Ray from asking metadata addresses
     with private_folder() as folder:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")} | ALWAYS
         environment |= {

@@ -148,7 +148,9 @@ def test_a_full_or_unwritable_disk_is_named_and_the_last_checkpoint_resumes(monk
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", failing)
-        message = refusal("run", "onemax", "--seed", 1, "--generations", 30, "--set", "migration.every=3", "--out", "run")
+        message = refusal(
+            "run", "onemax", "--seed", 1, "--generations", 30, "--set", "migration.every=3", "--out", "run"
+        )
     assert os.strerror(code) in message
     assert "skerry resume run" in message
     assert list(Path("run/checkpoint").glob("manifest*"))

@@ -22,7 +22,9 @@ def node(address):
 
     own = {"gcs_server_port": 6379} if address == HEAD else {"gcs_address": f"{HEAD}:6379"}
     cpus = 0 if address == HEAD else 2
-    settings = RayParams(node_ip_address=address, num_cpus=cpus, include_dashboard=False, object_store_memory=2**27, **own)
+    settings = RayParams(
+        node_ip_address=address, num_cpus=cpus, include_dashboard=False, object_store_memory=2**27, **own
+    )
     started = Node(settings, head=address == HEAD)
     print("up", flush=True)
     time.sleep(600)
@@ -60,5 +62,5 @@ def job(out):
 
 
 if __name__ == "__main__":
-    shell("ip link set lo up; test -z \"$(ip route show default)\"")
+    shell('ip link set lo up; test -z "$(ip route show default)"')
     {"node": node, "separate_hosts": separate_hosts, "job": job}[sys.argv[1]](sys.argv[2])

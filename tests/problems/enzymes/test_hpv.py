@@ -6,7 +6,8 @@ import pytest
 from helpers import SHARED_DATA, needs_data
 
 from skerry import evolve, load_problem
-from skerry.problems.enzymes.hpv import compute_hpv_table, hpv_table
+from skerry.problems.enzymes.hpv import hpv_table
+from skerry.problems.enzymes.rebuild import compute_hpv_table
 
 OPTIMA = {
     "exact": ([202, 124, 82, 78, 69, 64], 104, 3.1275, "TscAI Hpy188I DraI"),
@@ -17,7 +18,7 @@ OPTIMA = {
 
 @functools.cache
 def searched(gel):
-    return evolve(load_problem("hpv", gel=gel), seed=1, backend="local")
+    return evolve(load_problem("hpv", gel=gel, proof=False), seed=1, backend="local")
 
 
 @pytest.mark.parametrize(
@@ -29,20 +30,21 @@ def searched(gel):
     ],
 )
 def test_fragment_sizes(type_, lanes):
-    table = hpv_table()
+    table = hpv_table("hpv")
     row = [sample.type for sample in table.samples].index(type_)
-    assert [table.lanes[enzyme][row] for enzyme in ("RsaI", "PstI", "HaeIII", "DdeI")] == lanes
+    assert [table.lanes[enzyme][row].bands for enzyme in ("RsaI", "PstI", "HaeIII", "DdeI")] == lanes
 
 
 def test_the_table_has_48_types_and_176_enzymes():
-    table = hpv_table()
-    assert (len(table.samples), len(table.lanes)) == (48, 176)
-    assert {sum(lane) for lanes in table.lanes.values() for lane in lanes} == {449, 452, 455, 458}
+    table = hpv_table("hpv")
+    assert (len(table.samples), len(load_problem("hpv").enzymes)) == (48, 176)
+    assert {sum(lane.bands) for lanes in table.lanes.values() for lane in lanes} == {449, 452, 455, 458}
 
 
 @needs_data
 def test_the_shipped_table_is_what_the_code_computes():
-    assert compute_hpv_table(SHARED_DATA / "hpv/hpv_reference_genomes.fasta") == hpv_table()
+    files = (SHARED_DATA / f"hpv/hpv_{kind}_genomes.fasta" for kind in ("reference", "lineage"))
+    assert compute_hpv_table(*files) == hpv_table("hpv-lineages")
 
 
 @pytest.mark.parametrize("gel", OPTIMA)
@@ -74,3 +76,11 @@ def test_the_recommended_panel_separates_every_type_even_where_confusion_is_chea
     result = searched("agarose").reweighed([1, 0, 0.001])
     assert min(panel.weighted_sum for panel in result.front) < result.best.weighted_sum
     assert (result.best.unseparated, len(result.best.enzymes)) == (0, 2)
+
+
+@pytest.mark.parametrize("gel", OPTIMA)
+def test_where_the_search_falls_short_the_proof_supplies_the_panels(gel):
+    result = evolve(load_problem("hpv", gel=gel), seed=1, generations=0, population=2)
+    proved = [(len(one.enzymes), round(48 * one.objectives["fragments"])) for one in result.front if one.proved]
+    assert proved == [(count, total) for count, total in enumerate(OPTIMA[gel][0], 1) if total]
+    assert (result.best.minimum_count, result.best.island) == (proved[0][0], -1)

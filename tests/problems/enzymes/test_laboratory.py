@@ -7,9 +7,10 @@ import pytest
 from Bio import Restriction
 from Bio.Seq import Seq, reverse_complement
 
-from skerry.problems.enzymes.gel import make_gel
+from skerry.problems.enzymes.digestion import Lane, Products
+from skerry.problems.enzymes.gel import GELS
 from skerry.problems.enzymes.pcr import Primers, amplify
-from skerry.problems.enzymes.restriction import commercial_enzymes, find_enzyme
+from skerry.problems.enzymes.restriction import commercial_enzymes
 
 PRIMERS = Primers("GCMCAGGGWCATAAYAATGG", "CGTCCMARRGGAWACTGATC", max_mismatches=2, min_size=100, max_size=200)
 HEAD, TAIL = "GCCCAGGGTCATAATAATGG", reverse_complement("CGTCCCAGGGGATACTGATC")
@@ -24,14 +25,14 @@ def test_pcr_finds_the_product_on_either_strand_and_across_the_origin():
     genome = dna(300, 2) + product + dna(300, 3)
     rotated = genome[350:] + genome[:350]
     for template in (genome, reverse_complement(genome), rotated, reverse_complement(rotated)):
-        assert amplify(template, PRIMERS) == product
+        assert amplify(template, PRIMERS).sequence == product
     assert amplify(rotated, PRIMERS, circular=False) is None
 
 
 def test_primers_overwrite_mismatches_with_the_first_base_of_their_code():
     middle = dna(100, 1)
     template = "GCG" + HEAD[3:] + middle + reverse_complement("CGTCCT" + "AGGGGATACTGATC")
-    assert amplify(template + dna(200), PRIMERS) == "GCA" + HEAD[3:] + middle + reverse_complement(
+    assert amplify(template + dna(200), PRIMERS).sequence == "GCA" + HEAD[3:] + middle + reverse_complement(
         "CGTCCAAGGGGATACTGATC"
     )
 
@@ -40,21 +41,41 @@ def test_pcr_keeps_to_its_limits_and_prefers_fewer_mismatches():
     assert amplify("TTT" + HEAD[3:] + dna(100) + TAIL + dna(200), PRIMERS) is None
     assert amplify(HEAD + dna(170) + TAIL + dna(300), PRIMERS) is None
     worse, better = "T" + HEAD[1:] + dna(80, 4) + TAIL, HEAD + dna(90, 5) + TAIL
-    assert amplify(worse + dna(300) + better + dna(300, 6), PRIMERS) == better
+    found = amplify(worse + dna(300) + better + dna(300, 6), PRIMERS)
+    assert (found.sequence, found.site_pairs) == (better, 2)
 
 
 def test_digests_agree_with_biopython():
-    for seed, enzyme in itertools.product(range(4), commercial_enzymes()):
-        sequence = dna(700, seed)
-        cuts = sorted({cut - 1 for cut in getattr(Restriction, enzyme.name).search(Seq(sequence))})
-        assert sorted(enzyme.digest(sequence)) == sorted(np.diff([0, *cuts, len(sequence)])), enzyme.name
+    sequences = [dna(length, length) for length in (3, 12, 25, 40, 300, 700, 701, 2000)]
+    products = Products(sequences)
+    for enzyme in commercial_enzymes().enzymes:
+        for sequence, lane in zip(sequences, products.digest(enzyme), strict=True):
+            cuts = sorted({cut - 1 for cut in getattr(Restriction, enzyme.name).search(Seq(sequence))})
+            assert sorted(lane.bands) == sorted(np.diff([0, *cuts, len(sequence)])), enzyme.name
+
+
+@pytest.mark.parametrize("gel", GELS.values())
+def test_an_ambiguous_sequence_never_differs_from_any_of_its_readings(gel):
+    rng, doubtful = np.random.default_rng(0), 0
+    for enzyme in commercial_enzymes().enzymes[::3]:
+        options, masked = list(dna(400, 1)), list(dna(400, 1))
+        for place in rng.choice(400, 3, replace=False):
+            masked[place], options[place] = "N", "ACGT"
+        lanes = Products(["".join(masked), *map("".join, itertools.product(*options))]).digest(enzyme)
+        assert gel.alike(lanes)[0].all(), enzyme.name
+        doubtful += lanes[0].is_doubtful
+    assert doubtful > 3
 
 
 def test_isoschizomers_are_merged_and_methylation_dependent_enzymes_left_out():
-    names = [name for enzyme in commercial_enzymes() for name in (enzyme.name, *enzyme.aliases)]
+    catalogue = commercial_enzymes()
+    names = [name for enzyme in catalogue.enzymes for name in enzyme.sold_as]
     assert len(names) == len(set(names))
     assert "DpnI" not in names
-    assert find_enzyme("afai") == find_enzyme("RsaI") != find_enzyme("Csp6I")
+    assert catalogue.find("afai")[0] == catalogue.find("RsaI")[0] != catalogue.find("Csp6I")[0]
+    assert list(catalogue.named(["ecori-HF, Hae III;dde1", "AluI MseI"]).values()) == [
+        *("EcoRI", "HaeIII", "DdeI", "AluI", "MseI")
+    ]
 
 
 @pytest.mark.parametrize(("name", "floor", "percent"), [("agarose", 50, 10), ("polyacrylamide", 50, 5)])
@@ -65,9 +86,11 @@ def test_gels_follow_the_rule(name, floor, percent):
     rng = np.random.default_rng(0)
     lanes = [tuple(rng.choice([20, 46, 50, 90, 95, 100, 101], rng.integers(1, 4)).tolist()) for _ in range(60)]
     expected = [[not shows_a_difference(a, b) and not shows_a_difference(b, a) for b in lanes] for a in lanes]
-    assert make_gel(name).alike(lanes).tolist() == expected
+    assert GELS[name].alike(list(map(Lane.of, lanes))).tolist() == expected
+    sorted_lanes = [Lane.of(sorted(lane, reverse=True)) for lane in lanes]
+    assert (GELS[name].margins(sorted_lanes) <= percent + 1e-4).tolist() == expected
 
 
 def test_the_exact_gel_counts_repeated_and_tiny_bands():
-    alike = make_gel("exact").alike([(100, 5), (100, 5), (100, 5, 5), (100, 6)])
+    alike = GELS["exact"].alike([Lane.of(bands) for bands in [(100, 5), (100, 5), (100, 5, 5), (100, 6)]])
     assert alike[0].tolist() == [True, True, False, False]

@@ -1,0 +1,11 @@
+"""The files that go to the bench with a panel."""
+
+from ..islands.folder import Folder
+from ..problems.enzymes.typing_panel import Panel
+from .gel_picture import gel_chart
+
+
+def write_bench_files(panel: Panel, folder: Folder) -> None:
+    folder.write("bands.csv", panel.band_table().encode())
+    folder.write("key.csv", panel.typing_key().encode())
+    gel_chart(panel).save(folder)

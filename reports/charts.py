@@ -1,0 +1,79 @@
+"""The look that all figures share, and turning them into files."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..islands.folder import Folder
+
+# Okabe and Ito's colours, which stay distinct with any kind of colour blindness. Lines differ in dashes too.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+DASHES = ("-", "--", "-.", ":") * 2
+STYLE: Any = {
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS, linestyle=DASHES),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.titlesize": 11,
+    "axes.formatter.useoffset": False,
+    "font.size": 9.5,
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+    "svg.hashsalt": "skerry",
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its files
+    caption: str
+    draw: Callable[[Any], None]  # onto a figure or a subfigure
+    size: tuple[float, float] = (6.4, 3.8)
+
+    def save(self, folder: Folder, prefix: str = "") -> bytes:
+        """Write it as PNG and SVG, and return the PNG."""
+        with styled():
+            figure = Figure(figsize=self.size, layout="constrained")
+            self.draw(figure)
+            for kind, metadata in (("svg", {"Date": None}), ("png", None)):
+                figure.savefig(content := io.BytesIO(), format=kind, dpi=130, metadata=metadata)
+                folder.write(f"{prefix}{self.name}.{kind}", content.getvalue())
+        return content.getvalue()
+
+
+class Sheet(Figure):
+    """Several charts as one figure, which a notebook shows without pyplot."""
+
+    @classmethod
+    def of(cls, charts: list[Chart]) -> "Sheet":
+        with styled():
+            rows = -(-len(charts) // 2)
+            sheet = cls(figsize=(12.8, 3.8 * rows), layout="constrained")
+            for chart, place in zip(charts, sheet.subfigures(rows, 2, squeeze=False).flat, strict=False):
+                chart.draw(place)
+        return sheet
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(content := io.BytesIO(), format="png")
+        return content.getvalue()
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's own text has every letter
+        yield
+
+
+def literal(text: object, width: int = 60) -> str:
+    """A user's text as a label: short, and never read as a formula or as a hidden entry of a legend."""
+    text = " ".join(str(text).split())
+    text = text if len(text) <= width else text[: width - 1] + "…"
+    return " " * text.startswith("_") + text.replace("$", r"\$")

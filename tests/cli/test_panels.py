@@ -1,0 +1,175 @@
+import gzip
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pytest
+from Bio import SeqIO
+from Bio.Seq import Seq, reverse_complement
+from Bio.SeqRecord import SeqRecord
+from helpers import SHARED_DATA, needs_data, refusal, skerry, skerry_json
+from tables import parsed
+
+from skerry import digest, open_run
+from skerry.problems.enzymes.records import MAX_RECORDS
+
+QUICK = ("--seed", 1, "--generations", 3, "--population", 50, "--islands", 1)
+FORWARD, REVERSE = "GCACAGGGACATAACAATGG", "CGTCCAAAAGGAAACTGATC"
+PRIMERS = ("--forward", FORWARD, "--reverse", REVERSE)
+
+
+def relatives(count=8, length=400, seed=0):
+    rng = np.random.default_rng(seed)
+    ancestor = rng.choice(list("ACGT"), length)
+    changed = (np.where(rng.random(length) < 0.12, rng.choice(list("ACGT"), length), ancestor) for _ in range(count))
+    return {f"type{number} strain {number}": "".join(bases) for number, bases in enumerate(changed)}
+
+
+def fasta(sequences, name="own.fasta"):
+    Path(name).write_text("".join(f">{header}\n{sequence}\n" for header, sequence in sequences.items()))
+    return name
+
+
+def designed(*arguments):
+    return skerry_json("panel", *arguments, *QUICK)["best"]
+
+
+def lanes_that_differ(best, file="own.fasta"):
+    panel = digest(file, best["enzymes"])
+    return sum(~panel.gel.alike(panel.table.lanes_of(enzyme)) * 1 for enzyme in panel.enzymes)
+
+
+def test_from_a_fasta_to_the_bench_and_back():
+    sequences = relatives() | {"=cmd|$x^$ <b>": relatives(seed=1)["type0 strain 0"]}
+    printed = skerry("panel", fasta(sequences), "--out", "run", *QUICK).stdout
+    for part in ("Found 9 types in 9 sequences, by the whole header line", "proved minimum", "Closest", "suppliers"):
+        assert part in printed
+    assert Path("run/gel.png").read_bytes().startswith(b"\x89PNG")
+    assert "<b>" not in Path("run/gel.svg").read_text()
+    assert {row["type"] for row in parsed(Path("run/key.csv").read_text())} == {*list(sequences)[:8], "'=cmd|$x^$ <b>"}
+    row, enzymes = parsed(Path("run/bands.csv").read_text())[3], open_run("run").best.enzymes
+    assert skerry_json("identify", "run", *(f"{name}={row[name]}" for name in enzymes))["matches"] == [row["type"]]
+    assert "No match" in skerry("identify", "run", f"{enzymes[0]}=900,700").stdout
+
+
+def test_every_way_of_saving_gives_the_same_bands():
+    sequences = relatives()
+    text = Path(fasta(sequences)).read_text()
+    Path("packed.fa.gz").write_bytes(gzip.compress(text.encode()))
+    Path("windows.txt").write_bytes(("My isolates\n\n" + text.replace("\n", "\n\n")).replace("\n", "\r\n").encode("utf-16"))
+    fasta({name: f"--{bases[:90].lower()}-.-\n {bases[90:].replace('T', 'U')}" for name, bases in sequences.items()}, "aln")
+    fasta({name: reverse_complement(b) if name[4] in "05" else b for name, b in sequences.items()}, "strands.fa")
+    records = [
+        SeqRecord(Seq(bases), name.split()[0], description=name.partition(" ")[2], annotations={"molecule_type": "DNA"})
+        for name, bases in sequences.items()
+    ]
+    SeqIO.write(records, "own.gb", "genbank")
+    expected = digest("own.fasta", "AluI,MseI,DdeI,TaqI").records()
+    for name in ("packed.fa.gz", "windows.txt", "aln", "strands.fa", "own.gb"):
+        assert digest(name, "AluI,MseI,DdeI,TaqI").records() == expected, name
+
+
+def test_records_that_amplify_never_or_twice_are_named():
+    genomes = {name: f"{'T' * 99}{FORWARD}{bases}{reverse_complement(REVERSE)}" for name, bases in relatives(3).items()}
+    once = genomes["type0 strain 0"]
+    genomes |= {"never": "ACGT" * 200, "twice": once + "A" * 6000 + once + "A" * 6000, "turned": once[300:] + once[:300]}
+    best = designed(fasta(genomes), *PRIMERS)
+    assert [best[key] for key in ("not_amplified", "amplified_more_than_once", "across_origin")] == [
+        *(["never"], ["twice"], ["turned"])
+    ]
+    assert best["inseparable"] == [["type0 strain 0", "twice"], ["type0 strain 0", "turned"], ["twice", "turned"]]
+    assert best["unseparated"] == 0
+    assert digest("own.fasta", "RsaI", forward=FORWARD, reverse=REVERSE, circular=False).summary()["sequences"] == 4
+
+
+def test_an_ambiguous_base_in_the_only_site_that_differs_makes_a_pair_inseparable():
+    left, right = "AAC" * 70, "AAC" * 40
+    options = ("--enzymes", "EcoRI")
+    sequences = {"cut": f"{left}GAATTC{right}", "maybe": f"{left}GAATYC{right}", "whole": f"{left}GAATCC{right}"}
+    best = designed(fasta(sequences), *options)
+    assert (best["inseparable"], best["ambiguous"]) == ([["cut", "maybe"], ["maybe", "whole"]], ["maybe"])
+
+
+def test_types_come_from_a_pattern_or_a_table_and_variants_need_not_differ():
+    sequences = relatives(3)
+    sequences["TYPE0 copy"] = sequences["type0 strain 0"]
+    best = designed(fasta(sequences), "--type-pattern", r"(type\d+)")
+    assert (best["types"], best["sequences"], best["inseparable"]) == (3, 4, [])
+    Path("types.csv").write_text("Isolates\n\nAccession;Type\ntype0;A\ntype1;A\ntype2;B\n")
+    assert [one["type"] for one in digest("own.fasta", "RsaI", types="types.csv").records()] == list("AABA")
+
+
+def test_the_freezer():
+    file = fasta(relatives())
+    best = designed(file, "--enzymes", "afai,ALUI,Tru9I", "--enzymes", "DdeI,TaqI", "--exclude", "MseI")
+    assert set(best["enzymes"]) <= {"AfaI", "AluI", "DdeI", "TaqI"}
+    skerry("panel", file, "--require", "ecori", "--supplier", "NEB", "--out", "run", *QUICK)
+    for panel in open_run("run").front:
+        assert "EcoRI" in panel.enzymes
+        assert panel.objectives["count"] == len(panel.enzymes) <= 6
+        assert all("New England Biolabs" in one["suppliers"] for one in panel.enzyme_details.values())
+
+
+def test_chosen_types_and_two_lanes():
+    file, others = fasta(relatives(16)), ~np.eye(16, dtype=bool)
+    safe = designed(file, "--min-lanes", 2)
+    assert lanes_that_differ(safe)[others].min() == 2
+    assert len({one["site"] for one in safe["enzyme_details"].values()}) == len(safe["enzymes"])
+    chosen = designed(file, "--only-types", "TYPE0 strain 0,type1 strain 1")
+    assert lanes_that_differ(chosen)[:2][others[:2]].all()
+    assert not lanes_that_differ(chosen)[others].all()
+
+
+def test_the_default_cap_rises_above_the_minimum():
+    sites = {"EcoRI": "GAATTC", "BamHI": "GGATCC", "HindIII": "AAGCTT", "PstI": "CTGCAG", "XhoI": "CTCGAG"}
+    sites |= {"KpnI": "GGTACC", "SacI": "GAGCTC", "XbaI": "TCTAGA"}
+    file = fasta({name: "A" * 200 + site + "A" * 100 for name, site in sites.items()})
+    best = designed(file, "--enzymes", ",".join(sites))
+    assert (best["minimum_count"], best["max_enzymes"], len(best["enzymes"]), best["proved"]) == (7, 9, 7, True)
+    assert "It takes 7 enzymes" in skerry("panel", file, "--enzymes", ",".join(sites), "--max-enzymes", 3, *QUICK).stdout
+
+
+def test_digest_and_identify_serve_the_built_ins():
+    found = skerry_json("digest", "hpv", "--enzymes", "RsaI,psti", "--out", "bands")
+    assert found["records"][3] | {"doubtful_lanes": []} == {
+        "name": "HPV16", "type": "HPV16", "lanes": {"RsaI": [310, 72, 70], "PstI": [216, 210, 26]}, "doubtful_lanes": [],
+    }  # fmt: skip
+    for source in ("bands", "hpv", "hpv-lineages"):
+        assert "HPV16 A2 AF536179" in skerry_json("identify", source, "RsaI=305,71", "PstI=", "215")["sequences"]
+    assert "not empty" in refusal("digest", "hpv", "--enzymes", "RsaI", "--out", "bands")
+    assert "no band size" in refusal("identify", "hpv", "RsaI=1,050")
+
+
+@pytest.mark.parametrize(
+    ("sequences", "options", "message"),
+    [
+        ({"a": "MSLWLPSEATVYLPPVPVSKVVSTDEYV", "b": "MALWRPSD"}, (), "looks like protein. Restriction enzymes cut DNA"),
+        ({}, (), "is empty. Give a FASTA"),
+        (relatives(1), (), "only one type"),
+        ({"a": "ACGTACGTAC" * 9 + "J", "b": "ACGT"}, (), "record 'a': 'J' at base 91"),
+        ({"a": "", "b": "ACGT"}, (), "record 'a': there is no sequence"),
+        (relatives(), ("--forward", "ACGTACGZACGT", "--reverse", REVERSE), "forward primer has 'Z' at position 8"),
+        (relatives(), ("--forward", FORWARD), "both --forward and --reverse"),
+        (relatives(), ("--enzymes", "HindIIII"), "Unknown enzyme 'HindIIII'. Did you mean 'HindIII'?"),
+        (relatives(), ("--require", "DpnI"), "only methylated DNA"),
+        (relatives(), PRIMERS, "amplify none of the 8 records"),
+        (relatives(), ("--type-pattern", "(HPV)"), "finds no type in the header 'type0 strain 0'"),
+        (dict(zip(range(MAX_RECORDS + 1), itertools.repeat("ACGT"))), (), "more than 4,000 records"),
+        ({"a": "ACGT" * 20_000, "b": "ACGT"}, (), "Give --forward and --reverse"),
+    ],
+)
+def test_a_mistake_gets_its_cause_and_remedy(sequences, options, message):
+    assert message in refusal("panel", fasta(sequences), *options)
+    assert not Path("runs").exists()
+
+
+@needs_data
+def test_the_222_reference_genomes_give_the_known_counts_and_totals():
+    file = SHARED_DATA / "hpv/hpv_reference_genomes.fasta"
+    pcr = {"forward": "GCMCAGGGWCATAAYAATGG", "reverse": "CGTCCMARRGGAWACTGATC", "min_size": 430, "max_size": 500}
+    counts = [len(digest(file, "RsaI", mismatches=limit, **pcr).table.samples) for limit in range(7)]
+    assert counts == [1, 14, 36, 76, 110, 138, 164]
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in pcr.items()]
+    skerry("panel", file, *options, "--mismatches", 10, "--max-enzymes", 8, "--out", "run", *QUICK)
+    totals = [round(222 * one.objectives["fragments"]) for one in open_run("run").front if one.proved]
+    assert totals == [926, 620, 516, 413, 387, 360]
