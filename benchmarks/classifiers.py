@@ -27,8 +27,8 @@ def prepared(model):
 
 
 def models(seed):
-    """The GP peers get budgets that cost about what Skerry's does. Operon regresses on the 0 or 1 class."""
-    operon = SymbolicRegressor(max_length=100, max_evaluations=200_000, n_threads=1, random_state=seed)
+    """Operon regresses on the 0 or 1 class, for at most as long as Skerry takes on the largest table."""
+    operon = SymbolicRegressor(max_length=100, max_evaluations=200_000, max_time=30, n_threads=1, random_state=seed)
     return {
         "Skerry": FormulaClassifier(random_state=seed),
         "boosting": HistGradientBoostingClassifier(random_state=seed),

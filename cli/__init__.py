@@ -19,7 +19,7 @@ app = typer.Typer(
 for command in (
     *(runs.run, panels.panel, panels.digest, panels.identify),
     *(tables.classify, tables.predict, tables.export, tables.select),
-    *(studies.study, runs.resume, runs.show, runs.report),
+    *(studies.study, studies.repeat, runs.resume, runs.show, runs.report),
 ):
     app.command()(explained(command))
 app.command("list")(explained(runs.list_built_in))

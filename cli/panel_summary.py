@@ -133,7 +133,9 @@ def _recommendation(best: "Solution") -> str:
     where, fewest = _on_gel(best["gel"]), best["minimum_count"]
     types = f"all {best['types']} types"
     if best["only_types"]:
-        types = f"{listed(best['only_types'], 5, ', ', '')} from {'the rest' if best['as_group'] else 'every other type'}"
+        types = (
+            f"{listed(best['only_types'], 5, ', ', '')} from {'the rest' if best['as_group'] else 'every other type'}"
+        )
     if best["min_lanes"] > 1:
         types += " in two lanes"
     if best["unseparated"]:

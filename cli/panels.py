@@ -21,7 +21,9 @@ Listed = list[str] | None
 
 @dataclass
 class Assay:
-    forward: Annotated[str | None, Option(help="A primer, 5' to 3'. Without primers the records are the products.")] = None
+    forward: Annotated[str | None, Option(help="A primer, 5' to 3'. Without primers the records are the products.")] = (
+        None
+    )
     reverse: Annotated[str | None, Option(help="The other primer, also 5' to 3'.")] = None
     mismatches: Annotated[int | None, Option(help="The most for each primer. [default: 3]")] = None
     min_size: Annotated[int | None, Option(help="The shortest product. [default: 50]")] = None

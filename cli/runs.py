@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from .options import Address, Backend, Json, RunFolder, Search, parse_changes, spread
 from .panels import with_bench_files
+from .study_summary import study_summary
 from .summaries import summary_of
 from .tables import Size
 from .text import json_text, paragraphs, table
@@ -48,10 +49,13 @@ def show(
     front: Annotated[bool, Option("--front", help="List the whole Pareto front.")] = False,
     as_json: Json = False,
 ) -> str:
-    """Print a finished run."""
+    """Print a finished run or study."""
     from ..islands import open_run
     from ..islands.models import formula_of
+    from ..studies import is_study, open_study
 
+    if is_study(folder):
+        return study_summary(open_study(folder), as_json)
     result = open_run(folder)
     if weights is not None:
         parts = weights.replace(",", " ").split()

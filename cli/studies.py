@@ -1,2 +1,62 @@
-def study() -> None:
-    pass
+"""The commands for parameter studies."""
+
+import datetime
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from .options import Address, Backend, Json, new_folder
+from .study_summary import size_summary, study_summary
+from .summaries import summary_of
+from .text import json_text
+
+
+def study(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="A study file.")],
+    seeds: Annotated[int | None, Option(help="How many, in place of the file's.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check it and print its size; run nothing.")] = False,
+    out: Annotated[str | None, Option(metavar="DIR", help="The study's folder. [default: runs/FILE]")] = None,
+    backend: Backend = "auto",
+    address: Address = None,
+    as_json: Json = False,
+) -> str:
+    """Run a parameter study, or continue it."""
+    from ..studies import size_of, study
+    from .display import Display
+
+    out = out or str(Path("runs", file.stem))
+    size = size_of(file, out=out, seeds=seeds)
+    if dry_run:
+        return json_text(size) if as_json else size_summary(size)
+    print(size_summary(size), file=sys.stderr)
+    with Display() as display:
+
+        def show(progress: Any) -> None:
+            left = datetime.timedelta(seconds=round(progress.seconds_left))
+            display.show(f"{progress.done:,} of {progress.total:,} runs, {left} left", progress.done / progress.total)
+
+        finished = study(file, out=out, seeds=seeds, backend=backend, address=address, progress=show)
+    return study_summary(finished, as_json)
+
+
+def repeat(
+    folder: Annotated[str, Argument(metavar="STUDY", help="A study's folder.")],
+    configuration: Annotated[int, Option(help="Its number in the study.")],
+    seed: Annotated[int, Option(help="The row's seed.")],
+    out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the run. [default: under runs/]")] = None,
+    backend: Backend = "auto",
+    address: Address = None,
+    as_json: Json = False,
+) -> str:
+    """Repeat one row of a study as a full run."""
+    from ..studies import open_study
+    from .display import Display
+
+    out = out or new_folder(f"configuration-{configuration}")
+    with Display() as display:
+        result = open_study(folder).repeat(
+            configuration, seed, out=out, backend=backend, address=address, progress=display
+        )
+    return summary_of(result, as_json)

@@ -43,14 +43,17 @@ def evolve(
     and may be dotted; they are laid over `run_file`. `out` is a new folder in which to keep the run.
     `callback(progress)` is called after each epoch, and stops the run by returning True.
     """
-    plan = plan_for(problem, run_file, settings)
-    cluster_address(backend, address)
+    return start(plan_for(problem, run_file, settings), out, Execution(backend, address, callback, progress))
+
+
+def start(plan: Plan, out: Location | None, how: Execution) -> Result:
+    cluster_address(how.backend, how.address)
     folder = Folder(out)
     folder.require_empty()
     with folder.claimed():
         folder.require_empty()
         folder.write("run.toml", to_toml(plan.resolved).encode())
-        return execute(plan, folder, None, Execution(backend, address, callback, progress))
+        return execute(plan, folder, None, how)
 
 
 def resume(

@@ -24,9 +24,9 @@ def identity_of(plan: Plan) -> dict[str, Any]:
 
 def refuse_changes(plan: Plan, stored: dict[str, Any], probes: Findings) -> None:
     current = identity_of(plan)
-    for key, was, now in _differences(stored["settings"], current["settings"], ""):
+    for key, was, now in differences(stored["settings"], current["settings"], ""):
         raise SkerryError(f"Cannot resume: the setting {key} was {was!r:.80} and is now {now!r:.80}. Restore it.")
-    for key, _, _ in _differences(stored["problem"], current["problem"], ""):
+    for key, _, _ in differences(stored["problem"], current["problem"], ""):
         raise SkerryError(f"Cannot resume: the problem has changed in its {key}. Restore it, or start a new run.")
     _refuse_changed_fitness(plan, probes)
 
@@ -56,11 +56,11 @@ def _refuse_changed_fitness(plan: Plan, probes: Findings) -> None:
         )
 
 
-def _differences(was: Any, now: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
+def differences(was: Any, now: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
         was, now = dict(enumerate(was)), dict(enumerate(now))
     if isinstance(was, dict) and isinstance(now, dict):
         for inner in was | now:
-            yield from _differences(was.get(inner), now.get(inner), f"{key}.{inner}".lstrip("."))
+            yield from differences(was.get(inner), now.get(inner), f"{key}.{inner}".lstrip("."))
     elif was != now:
         yield key, was, now

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from ..problems import Problem, SkerryError, load_problem
@@ -23,6 +23,7 @@ DEFAULT_GENERATIONS = 200
 RUN_KEYS = tuple(RunSettings.__dataclass_fields__)
 STOP_KEYS = tuple(Stopping.__dataclass_fields__)
 TABLES = {"migration": Migration, "fitness": FitnessPolicy}
+KEYS = (*RUN_KEYS, *STOP_KEYS, *RECIPE_KEYS, *TABLES, "problem", "island")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Plan:
         """Recipes are dealt to the islands in turn. If some are left over, the deal goes on each epoch."""
         epoch = max(generation - 1, 0) // self.migration.every if len(self.recipes) > self.run.islands else 0
         return (island + epoch * self.run.islands) % len(self.recipes)
+
+    def reseeded(self, seed: int, problem: Problem) -> "Plan":
+        """For another seed, without checking everything again. `resolved` is left as it is."""
+        topology = Topology(self.migration.topology, self.run.islands, seed)
+        return replace(self, problem=problem, run=replace(self.run, seed=seed), topology=topology)
 
     def evaluations_by(self, generation: int) -> int:
         """All islands' evaluations up to and including a generation."""
@@ -88,6 +94,12 @@ def make_plan(table: Mapping[str, Any], problem: Problem | None = None) -> Plan:
 
 
 def problem_of(table: Mapping[str, Any]) -> Problem:
+    name, options = problem_request(table)
+    return load_problem(name, **options)
+
+
+def problem_request(table: Mapping[str, Any], **implied: Any) -> tuple[str, dict[str, Any]]:
+    """The name and options of a run table's problem, with those that its seed and preset imply."""
     options = table_of(table.get("problem", {}), "problem")
     name = options.pop("name", None)
     if not isinstance(name, str):
@@ -97,8 +109,9 @@ def problem_of(table: Mapping[str, Any]) -> Problem:
             f"The problem {name.removeprefix(IN_PYTHON)!r} was made in Python, so no file can load it. "
             "Pass it again, as in resume(RUN, problem) or evolve(problem, run_file=...)."
         )
-    implied = {"split_seed": checked(Whole, table["seed"], "seed"), **implied_options(table["preset"])}
-    return load_problem(name, **{key: implied[key] for key in option_names(name) if key in implied} | options)
+    implied["split_seed"] = checked(Whole, table["seed"], "seed")
+    implied |= implied_options(checked(str, table.get("preset", "default"), "preset").lower())
+    return name, {key: implied[key] for key in option_names(name) if key in implied} | options
 
 
 def _recipe_tables(preset: Mapping[str, Any], table: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -124,13 +137,12 @@ def _section(kind: type[Section], table: Mapping[str, Any], prefix: str) -> Sect
 
 
 def _refuse_unknown_keys(table: Mapping[str, Any]) -> None:
-    known = (*RUN_KEYS, *STOP_KEYS, *RECIPE_KEYS, *TABLES, "problem", "island")
     for key in table:
-        if key not in known:
+        if key not in KEYS:
             for name, kind in TABLES.items():
                 if key in kind.__annotations__:
                     raise SkerryError(f"Unknown setting {key!r}. Did you mean '{name}.{key}'?")
-            raise unknown("setting", key, known)
+            raise unknown("setting", key, KEYS)
 
 
 def _check_sizes(plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """Loading what `FILE.py:NAME` refers to."""
 
+import ast
 import functools
 import hashlib
 import importlib.util
@@ -27,6 +28,12 @@ def load_reference(reference: str) -> tuple[str, Any]:
     if name not in names:
         raise unknown(f"name in {path.name}:", name, [known for known in names if not known.startswith("_")])
     return f"{path}:{name}", names[name]
+
+
+def code_digest(reference: str) -> str:
+    """Changes with the code in a reference's file, but not with its comments or layout."""
+    code = ast.unparse(ast.parse(Path(reference.rpartition(":")[0]).read_bytes()))
+    return hashlib.sha256(code.encode()).hexdigest()
 
 
 @functools.cache

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from ..islands.folder import Folder
 
@@ -16,7 +18,7 @@ from ..islands.folder import Folder
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = ("-", "--", "-.", ":") * 2
 STYLE: Any = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS, linestyle=DASHES),
+    "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
@@ -38,11 +40,11 @@ class Chart:
     size: tuple[float, float] = (6.4, 3.8)
 
     def save(self, folder: Folder, prefix: str = "") -> bytes:
-        """Write it as PNG and SVG, and return the PNG."""
+        """Write it as PNG and SVG, and return the SVG."""
         with styled():
             figure = Figure(figsize=self.size, layout="constrained")
             self.draw(figure)
-            for kind, metadata in (("svg", {"Date": None}), ("png", None)):
+            for kind, metadata in (("png", None), ("svg", {"Date": None})):
                 figure.savefig(content := io.BytesIO(), format=kind, dpi=130, metadata=metadata)
                 folder.write(f"{prefix}{self.name}.{kind}", content.getvalue())
         return content.getvalue()
@@ -77,3 +79,27 @@ def literal(text: object, width: int = 60) -> str:
     text = " ".join(str(text).split())
     text = text if len(text) <= width else text[: width - 1] + "…"
     return " " * text.startswith("_") + text.replace("$", r"\$")
+
+
+def chart(name: str, title: str, caption: str, draw: Callable[[Any], None], **size: Any) -> Chart:
+    """A chart of one pair of axes, which `draw` gets."""
+
+    def on_figure(figure: Any) -> None:
+        axes = figure.subplots()
+        axes.set_title(literal(title))
+        draw(axes)
+
+    return Chart(name, caption, on_figure, **size)
+
+
+def scale_for(values: Any) -> str:
+    """Logarithmic where a straight axis would flatten all but the first few values."""
+    known = np.asarray(values, dtype=float)
+    known = known[np.isfinite(known)]
+    return "log" if len(known) and known.min() > 0 and known.max() > 30 * known.min() else "linear"
+
+
+def label_log_axis(axis: Any) -> None:
+    if axis.get_scale() == "log":
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")

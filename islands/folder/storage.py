@@ -68,8 +68,12 @@ class Folder:
         """A Parquet file, or a folder of parts."""
         with self._explained("read", name):
             if self.files.get_file_info(self._path(name)).type == fs.FileType.Directory:
-                return pa.concat_tables([self.read_table(f"{name}/{part}") for part in self.names(name)])
+                return pa.concat_tables(self.read_parts(name))
             return pq.ParquetFile(pa.BufferReader(self.read(name))).read(use_threads=False)
+
+    def read_parts(self, name: str) -> Iterator[pa.Table]:
+        """A folder of parts, one at a time, for tables that may not fit in memory."""
+        return (self.read_table(f"{name}/{part}") for part in self.names(name))
 
     def write(self, name: str, content: bytes) -> None:
         with self._explained("write", name):

@@ -110,8 +110,7 @@ class ActorPool:
         try:
             answer = ray.get(ready[0])
         except ray.exceptions.RayError as error:
-            self._replace(number, error)
-            return None
+            return self._replace(number, error)
         if task is None and answer is not None:
             raise SkerryError(answer)
         actor.up, actor.task, actor.failed_starts = True, None, 0
@@ -130,7 +129,8 @@ class ActorPool:
             actor.task = (self.homeless or actor.queue).popleft()
             self.awaited[actor.handle.work.remote(send(actor.task.content))] = number
 
-    def _replace(self, number: int, error: Exception) -> None:
+    def _replace(self, number: int, error: Exception) -> tuple[Any, Any] | None:
+        """Hire another, and send the lost task again or, after too many attempts, give it up as finished."""
         import ray
 
         lost, cause = self.actors[number], type(error).__name__
@@ -142,21 +142,24 @@ class ActorPool:
         ray.kill(lost.handle)
         self.actors[number] = self._hire(number)
         self.actors[number].failed_starts = lost.failed_starts + (not lost.up)
+        if self.actors[number].failed_starts >= MAX_ATTEMPTS:
+            raise WorkersLost(f"Workers died {MAX_ATTEMPTS} times while starting ({cause}). They may lack memory.")
+        given_up = None
         if lost.task:
             lost.task.attempts += 1
             self.on_loss(lost.task, cause)
-            lost.queue.appendleft(lost.task)
-        if max(self.actors[number].failed_starts, lost.task.attempts if lost.task else 0) >= MAX_ATTEMPTS:
-            raise WorkersLost(
-                f"Workers died {MAX_ATTEMPTS} times on the same work ({cause}). "
-                "The fitness may crash its process or need more memory than a node has."
-            )
+            if lost.task.attempts < MAX_ATTEMPTS:
+                lost.queue.appendleft(lost.task)
+            else:
+                why = "The fitness may crash its process or need more memory than a node has."
+                given_up = lost.task.content, WorkersLost(f"Workers died {MAX_ATTEMPTS} times on the same work. {why}")
         # Its neighbours may have gone with it. They get no task until they answer.
         for other, actor in enumerate(self.actors):
             if actor.up and actor.task is None:
                 actor.up = False
                 self.awaited[actor.handle.ping.remote()] = other
         self.homeless.extend(lost.queue)
+        return given_up
 
     def _dismiss(self) -> None:
         import ray

@@ -21,6 +21,7 @@ from .moments import (
 )
 
 SIZE = 2 + MAX_TERMS
+SAME_TERM = 0.99  # a squared correlation
 
 
 @kernel
@@ -51,6 +52,8 @@ def newton_children(
         best, best_gain = -1, -np.inf
         for slot in range(1 + terms, slots):
             active[count] = slot
+            if _repeats_a_term(sums, squares, active, count):
+                continue
             if _extend(sums, diagonal, pull, active, count, factor, solution) and solution[count] * sign >= 0:
                 gain = solution[count] * solution[count] / 2 - prices[row] * term_size(codes[slot], 0)
                 gain -= choice_price * term_choices(codes[slot], 0)
@@ -89,6 +92,19 @@ def _add_proposals(proposals: Array, codes: Array, slots: int) -> int:
 @inline
 def _hessian(sums: Array, one: int, other: int) -> float:
     return float(sums[HESSIAN + min(one, other), max(one, other)])
+
+
+@inline
+def _repeats_a_term(sums: Array, squares: Array, active: Array, count: int) -> bool:
+    """Whether `active[count]` is another term in disguise, which would gain by sharing its ridge penalty."""
+    new, total, repeats = active[count], _hessian(sums, 0, 0), False
+    new_spread = squares[new, 0] - _hessian(sums, 0, new) * _hessian(sums, 0, new) / total
+    for place in range(1, count):
+        old = active[place]
+        shared = _hessian(sums, old, new) - _hessian(sums, 0, old) * _hessian(sums, 0, new) / total
+        old_spread = squares[old, 0] - _hessian(sums, 0, old) * _hessian(sums, 0, old) / total
+        repeats |= shared * shared > SAME_TERM * old_spread * new_spread
+    return repeats
 
 
 @kernel

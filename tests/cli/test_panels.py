@@ -56,8 +56,13 @@ def test_every_way_of_saving_gives_the_same_bands():
     sequences = relatives()
     text = Path(fasta(sequences)).read_text()
     Path("packed.fa.gz").write_bytes(gzip.compress(text.encode()))
-    Path("windows.txt").write_bytes(("My isolates\n\n" + text.replace("\n", "\n\n")).replace("\n", "\r\n").encode("utf-16"))
-    fasta({name: f"--{bases[:90].lower()}-.-\n {bases[90:].replace('T', 'U')}" for name, bases in sequences.items()}, "aln")
+    Path("windows.txt").write_bytes(
+        ("My isolates\n\n" + text.replace("\n", "\n\n")).replace("\n", "\r\n").encode("utf-16")
+    )
+    fasta(
+        {name: f"--{bases[:90].lower()}-.-\n {bases[90:].replace('T', 'U')}" for name, bases in sequences.items()},
+        "aln",
+    )
     fasta({name: reverse_complement(b) if name[4] in "05" else b for name, b in sequences.items()}, "strands.fa")
     records = [
         SeqRecord(Seq(bases), name.split()[0], description=name.partition(" ")[2], annotations={"molecule_type": "DNA"})
@@ -72,7 +77,11 @@ def test_every_way_of_saving_gives_the_same_bands():
 def test_records_that_amplify_never_or_twice_are_named():
     genomes = {name: f"{'T' * 99}{FORWARD}{bases}{reverse_complement(REVERSE)}" for name, bases in relatives(3).items()}
     once = genomes["type0 strain 0"]
-    genomes |= {"never": "ACGT" * 200, "twice": once + "A" * 6000 + once + "A" * 6000, "turned": once[300:] + once[:300]}
+    genomes |= {
+        "never": "ACGT" * 200,
+        "twice": once + "A" * 6000 + once + "A" * 6000,
+        "turned": once[300:] + once[:300],
+    }
     best = designed(fasta(genomes), *PRIMERS)
     assert [best[key] for key in ("not_amplified", "amplified_more_than_once", "across_origin")] == [
         *(["never"], ["twice"], ["turned"])
@@ -126,14 +135,16 @@ def test_the_default_cap_rises_above_the_minimum():
     file = fasta({name: "A" * 200 + site + "A" * 100 for name, site in sites.items()})
     best = designed(file, "--enzymes", ",".join(sites))
     assert (best["minimum_count"], best["max_enzymes"], len(best["enzymes"]), best["proved"]) == (7, 9, 7, True)
-    assert "It takes 7 enzymes" in skerry("panel", file, "--enzymes", ",".join(sites), "--max-enzymes", 3, *QUICK).stdout
+    assert (
+        "It takes 7 enzymes" in skerry("panel", file, "--enzymes", ",".join(sites), "--max-enzymes", 3, *QUICK).stdout
+    )
 
 
 def test_digest_and_identify_serve_the_built_ins():
     found = skerry_json("digest", "hpv", "--enzymes", "RsaI,psti", "--out", "bands")
-    assert found["records"][3] | {"doubtful_lanes": []} == {
-        "name": "HPV16", "type": "HPV16", "lanes": {"RsaI": [310, 72, 70], "PstI": [216, 210, 26]}, "doubtful_lanes": [],
-    }  # fmt: skip
+    record = found["records"][3]
+    assert (record["name"], record["type"]) == ("HPV16", "HPV16")
+    assert record["lanes"] == {"RsaI": [310, 72, 70], "PstI": [216, 210, 26]}
     for source in ("bands", "hpv", "hpv-lineages"):
         assert "HPV16 A2 AF536179" in skerry_json("identify", source, "RsaI=305,71", "PstI=", "215")["sequences"]
     assert "not empty" in refusal("digest", "hpv", "--enzymes", "RsaI", "--out", "bands")

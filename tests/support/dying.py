@@ -10,8 +10,9 @@ import threading
 
 from skerry.cli import main
 from skerry.islands.folder import parts, recorder
+from skerry.studies import store
 
-recorder.CHECKPOINT_SECONDS = recorder.WORK_PER_WRITE = 0
+recorder.CHECKPOINT_SECONDS = recorder.WORK_PER_WRITE = store.COMMIT_SECONDS = 0
 parts.PART_ROWS = 100
 remaining, delay = divmod(float(sys.argv.pop(1)), 1)
 

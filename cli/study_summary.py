@@ -1,0 +1,34 @@
+"""A study, in words."""
+
+from typing import TYPE_CHECKING, Any
+
+from .text import json_text, paragraphs, table
+
+if TYPE_CHECKING:
+    from ..studies import Study
+
+SHOWN_OF_RANKING = 15
+
+
+def size_summary(size: dict[str, Any]) -> str:
+    evaluations = f", of at most {size['evaluations']:,} evaluations in all" if size["evaluations"] else ""
+    done = f" {size['done']:,} are done." * bool(size["done"])
+    count = f"{size['configurations']:,} configurations by {size['seeds']:,} seeds: {size['runs']:,} runs"
+    return paragraphs(f"{count}{evaluations}.{done}", size["warning"])
+
+
+def study_summary(study: "Study", as_json: bool) -> str:
+    summary = study.summary
+    if as_json:
+        return json_text(summary | {"folder": str(study.folder)})
+    heading = f"{summary['runs']:,} runs, {summary['failed']:,} failed. For charts: skerry report {study.folder}"
+    return paragraphs(heading, *map(_problem, summary["problems"]))
+
+
+def _problem(found: dict[str, Any]) -> str:
+    from ..reports.ranking_table import ranking_table
+
+    caption, header, rows = ranking_table(found)
+    more = f"\n  ... and {len(rows) - SHOWN_OF_RANKING} more" * (len(rows) > SHOWN_OF_RANKING)
+    ranking = f"{found['problem']}: {caption}\n{table(header, rows[:SHOWN_OF_RANKING])}{more}"
+    return paragraphs(ranking, "\n".join(found["conclusion"]))

@@ -1,0 +1,45 @@
+"""Reports of runs and studies, made from their folders alone."""
+
+import os
+from typing import Any
+
+from ..islands.folder import Folder
+from ..islands.folder.storage import check_format
+from ..islands.result import read_result
+from ..problems import SkerryError
+
+
+def report(source: Any) -> str:
+    """Write `report.html` and `figures/` into the folder of a run or study, and return the page's location."""
+    folder = _folder(source)
+    if not folder.durable:
+        raise SkerryError("This was not kept in a folder. Pass out=... when running it, or call plot().")
+    _page(folder).write(folder)
+    return f"{folder}/report.html"
+
+
+def plot(source: Any) -> Any:
+    """The charts of a run or study as one Matplotlib figure, but for the tall ones such as the gel."""
+    from .charts import Sheet
+
+    charts = [chart for section in _page(_folder(source)).sections for chart in section.charts]
+    return Sheet.of([chart for chart in charts if chart.name not in ("gel", "tree")])
+
+
+def _folder(source: Any) -> Folder:
+    folder: Folder = Folder(source) if isinstance(source, str | os.PathLike) else source.folder
+    return folder
+
+
+def _page(folder: Folder) -> Any:
+    if not folder.exists("study.json"):
+        from .run_page import run_page
+
+        return run_page(read_result(folder))
+    from .study_page import study_page
+
+    if not folder.exists("analysis.json"):
+        raise SkerryError(f"The study in {folder} has not finished. The same command continues it.")
+    summary = folder.read_json("analysis.json")
+    check_format(summary, f"The study in {folder}")
+    return study_page(folder, summary)

@@ -1,0 +1,186 @@
+"""Running, continuing and reading studies."""
+
+import contextlib
+import importlib
+import signal
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..islands import Interrupted, Result
+from ..islands.api import Location, start
+from ..islands.coordinator import ENDLESS, last_generation
+from ..islands.execution import Execution
+from ..islands.folder import Folder
+from ..islands.folder.storage import StorageError, check_format
+from ..islands.interrupts import Interrupts
+from ..islands.plan import make_plan
+from ..islands.runfile import read_toml
+from ..islands.runners.choose import cluster_address
+from ..problems import Problem, SkerryError
+from ..problems.errors import unknown
+from .analysis import analyse, comparable
+from .configurations import Configuration, Planner
+from .design import Design
+from .measures import check_measures
+from .store import ANALYSIS, MANIFEST, Store
+from .trial import Trial
+from .wording import too_few_seeds
+from .workers import outcomes
+
+Source = Location | Mapping[str, Any]
+TABLES = ("runs", "curves", "measures")
+
+
+@dataclass(frozen=True)
+class StudyProgress:
+    done: int
+    total: int
+    seconds_left: float
+
+
+class Study:
+    """A finished study. `summary` is the content of `analysis.json`."""
+
+    def __init__(self, folder: Folder) -> None:
+        if not folder.exists(ANALYSIS):
+            if folder.exists(MANIFEST):
+                raise SkerryError(f"The study in {folder} has not finished. The same command continues it.")
+            raise SkerryError(f"There is no study in {folder}. Give the folder that holds {MANIFEST}.")
+        self.folder, self.summary = folder, folder.read_json(ANALYSIS)
+        check_format(self.summary, f"The study in {folder}")
+
+    @property
+    def conclusion(self) -> str:
+        return "\n\n".join("\n".join([f"{one['problem']}:", *one["conclusion"]]) for one in self.summary["problems"])
+
+    def table(self, name: str) -> pa.Table:
+        """`"runs"`, `"curves"` or `"measures"`."""
+        if name not in TABLES:
+            raise unknown("table", name, TABLES)
+        return self.folder.read_table(f"{name}.parquet")
+
+    def repeat(
+        self, configuration: int, seed: int, problem: Problem | None = None, out: Location | None = None, **how: Any
+    ) -> Result:
+        """One row as a full run. `how` takes `backend`, `address`, `callback` and `progress`, as `evolve` does."""
+        records = self.folder.read_json(MANIFEST)["configurations"]
+        if not 0 <= configuration < len(records):
+            raise SkerryError(f"There is no configuration {configuration}. Choose from 0 to {len(records) - 1}.")
+        return start(make_plan(records[configuration]["settings"] | {"seed": seed}, problem), out, Execution(**how))
+
+    def plot(self) -> Any:
+        """The study's main charts as one Matplotlib figure."""
+        return importlib.import_module("skerry").plot(self)  # by the public face, as reports are no part of studies
+
+    def __repr__(self) -> str:
+        return self.conclusion
+
+
+def study(
+    source: Source,
+    problem: Problem | None = None,
+    *,
+    out: Location | None = None,
+    backend: str = "auto",
+    address: str | None = None,
+    progress: Callable[[StudyProgress], Any] | None = None,
+    **settings: Any,
+) -> Study:
+    """Run what the folder `out` still lacks of a study file, or of a dictionary like one, and analyse it.
+
+    `settings`, such as `seeds=30`, replace the file's. A `problem` takes the place of `[run.problem]`.
+    """
+    address, folder = cluster_address(backend, address), Folder(out)
+    planner, configurations = _planned(source, problem, settings)
+    _opened(folder, planner.design, configurations)
+    with folder.claimed():
+        store = _opened(folder, planner.design, configurations)
+        done, seeds = store.done(), planner.design.seed_list
+        numbered = list(zip(store.numbers, configurations, strict=True))
+        total = len(numbered) * len(seeds)
+        count = sum((number, seed) not in done for seed in seeds for number in store.numbers)
+        trials = (
+            Trial(number, planner.plan(one, seed), one.weights)
+            for seed in seeds
+            for number, one in numbered
+            if (number, seed) not in done
+        )
+        if count:
+            with contextlib.closing(outcomes(trials, count, backend, address)) as running:
+                _record(store, running, count, total, progress)
+        else:
+            store.begin()
+        analyse(store, planner.design, configurations)
+    return Study(folder)
+
+
+def size_of(source: Source, problem: Problem | None = None, *, out: Location | None = None, **settings: Any) -> Any:
+    """A dry run: everything is checked and counted, and nothing is run or written."""
+    planner, configurations = _planned(source, problem, settings)
+    store, seeds = _opened(Folder(out), planner.design, configurations), planner.design.seed_list
+    lasts, done = [(one.plan, last_generation(one.plan)) for one in configurations], store.done()
+    is_bounded = all(last < ENDLESS for _, last in lasts)
+    return {
+        "configurations": len(configurations),
+        "seeds": len(seeds),
+        "runs": len(configurations) * len(seeds),
+        "done": sum((number, seed) in done for seed in seeds for number in store.numbers),
+        "evaluations": len(seeds) * sum(plan.evaluations_by(last) for plan, last in lasts) if is_bounded else None,
+        "warning": too_few_seeds(max(map(len, comparable(configurations))), len(seeds)),
+    }
+
+
+def open_study(location: Location) -> Study:
+    return Study(Folder(location))
+
+
+def is_study(location: Location) -> bool:
+    return Folder(location).exists(MANIFEST)
+
+
+def _planned(source: Source, problem: Problem | None, settings: dict[str, Any]) -> tuple[Planner, list[Configuration]]:
+    table, folder = (
+        (source, Path.cwd()) if isinstance(source, Mapping) else (read_toml(Path(source)), Path(source).parent)
+    )
+    design = Design.of(
+        {**table, **{key: value for key, value in settings.items() if value is not None}}, folder.resolve()
+    )
+    planner = Planner(design, folder.resolve(), problem)
+    return planner, planner.configurations()
+
+
+def _opened(folder: Folder, design: Design, configurations: list[Configuration]) -> Store:
+    store = Store(folder, design, configurations)
+    check_measures(design, [store.records[number] for number in store.numbers])
+    return store
+
+
+def _record(store: Store, running: Any, count: int, total: int, progress: Callable[..., Any] | None) -> None:
+    interrupts, first, done = Interrupts(), 0.0, 0
+    store.begin()
+    with interrupts.handled():
+        try:
+            for done, outcome in enumerate(running, 1):
+                with interrupts.held():
+                    store.add(outcome)
+                interrupts.check()
+                first = first or time.monotonic()  # the first run also pays for starting up
+                if progress:
+                    pace = (time.monotonic() - first) / (done - 1) if done > 1 else outcome.row.get("seconds", 0)
+                    progress(StudyProgress(total - count + done, total, pace * (count - done)))
+        except StorageError:
+            raise
+        except BaseException as error:
+            with interrupts.held():
+                store.commit()
+            if not (interrupts.received or isinstance(error, KeyboardInterrupt)):
+                raise
+            message = f"Interrupted after {total - count + done:,} of {total:,} runs. The same command continues."
+            raise Interrupted(message, interrupts.received or signal.SIGINT) from None
+        with interrupts.held():
+            store.commit()

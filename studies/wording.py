@@ -1,0 +1,56 @@
+"""A study's conclusions in plain words."""
+
+import math
+from typing import Any
+
+from .statistics import seeds_needed
+
+MOST_NAMED = 8
+UNEQUAL_BUDGETS = 1.1
+
+
+def too_few_seeds(configurations: int, seeds: int) -> str | None:
+    if seeds >= (needed := seeds_needed(configurations)):
+        return None
+    return (
+        f"{seeds} seed{'s are' if seeds > 1 else ' is'} too few for any difference between two of {configurations} "
+        f"configurations to be significant. Use at least {needed}."
+    )
+
+
+def conclusion(found: dict[str, Any], seeds: int, run_file: str) -> list[str]:
+    leader, *others = found["ranking"]
+    lines = []
+    if found["failed"]:
+        lines.append(f"{found['failed']:,} runs failed and count as the worst. The first: {found['first_failure']}")
+    if found["failed"] == seeds * len(found["ranking"]):
+        return lines
+    low, high = found["budgets"]
+    if high > UNEQUAL_BUDGETS * low and found["measure"] not in ("evaluations", "evaluations_to_target"):
+        lines.append(f"Budgets differ, from {low:,.0f} to {high:,.0f} evaluations. Set evaluations = N to level them.")
+    median = f"a median {found['measure'].replace('_', ' ')} of {leader['median']:.5g}"
+    named = f"{_name(leader)}, with {median if math.isfinite(leader['median']) else 'no result on half of the seeds'}"
+    alike = [one for one in others if not one["is_worse"]]
+    if not others:
+        lines.append(f"There is nothing to compare: the only configuration is {named}.")
+    elif found["has_winner"]:
+        lines.append(f"The best configuration is {named}. It is significantly better than every other.")
+    elif len(alike) == len(others):
+        lines.append(f"No configuration is significantly better than another. The one that ranks first is {named}.")
+        lines += filter(None, [too_few_seeds(len(found["ranking"]), seeds)])
+    else:
+        more = f"; and {len(alike) - MOST_NAMED} more" * (len(alike) > MOST_NAMED)
+        lines.append(
+            f"The configuration that ranks first is {named}. It beats {len(others) - len(alike)} of the others."
+        )
+        lines.append(f"{len(alike)} cannot be told from it: {'; '.join(map(_name, alike[:MOST_NAMED]))}{more}.")
+    if len(found["factors"]) > 1:
+        matter = [f"{one['key']} (best: {one['best']})" for one in found["factors"] if one["matters"]]
+        lines += [f"What matters, most first: {'; '.join(matter)}."] * bool(matter)
+        rest = [one["key"] for one in found["factors"] if not one["matters"]]
+        lines += [f"No significant effect: {', '.join(rest)}."] * bool(rest)
+    return [*lines, f"The run file to use is {run_file}"]
+
+
+def _name(entry: dict[str, Any]) -> str:
+    return f"#{entry['configuration']} ({entry['label']})"

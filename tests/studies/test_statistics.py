@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from skerry.studies.statistics import compare, holm, median_interval, seeds_needed
+
+
+def synthetic(rng, configurations, seeds, shifts=0.0):
+    """Skewed results in which some seeds are harder for everyone, rounded so that there are ties."""
+    noise = rng.lognormal(size=(configurations, seeds)) + 3 * rng.normal(size=seeds)
+    return (noise + np.reshape(shifts, (-1, 1))).round(1)
+
+
+@pytest.mark.parametrize(("configurations", "trials"), [(2, 1000), (3, 400), (8, 150)])
+def test_without_a_true_difference_hardly_anything_is_declared(configurations, trials):
+    rng = np.random.default_rng(configurations)
+    declared = [compare(synthetic(rng, configurations, 20)).is_worse.any() for _ in range(trials)]
+    assert np.mean(declared) <= 0.06
+
+
+def test_one_terrible_configuration_does_not_make_the_equal_ones_differ():
+    rng = np.random.default_rng(0)
+    worse = np.array([compare(synthetic(rng, 6, 20, [0] * 5 + [50])).is_worse for _ in range(150)])
+    assert worse[:, 5].all()
+    assert worse[:, :5].any(axis=1).mean() <= 0.06
+
+
+def test_a_planted_difference_is_found():
+    rng = np.random.default_rng(1)
+    comparisons = [compare(synthetic(rng, 5, 30, [0, 0, -2.5, 0, 0])) for _ in range(40)]
+    assert np.mean([one.has_winner and one.leader == 2 for one in comparisons]) >= 0.9
+
+
+@pytest.mark.parametrize("configurations", [2, 5, 37])
+def test_the_seeds_needed_are_those_with_which_a_clean_sweep_counts(configurations):
+    def sweep(seeds):
+        return compare(np.outer(np.arange(configurations), np.arange(1.0, seeds + 1)))
+
+    assert sweep(seeds_needed(configurations)).has_winner
+    assert not sweep(seeds_needed(configurations) - 1).is_worse.any()
+
+
+def test_holm_steps_down_and_identical_or_failed_runs_are_handled():
+    assert holm(np.array([0.04, 0.01, 0.03]), 3).tolist() == pytest.approx([0.06, 0.03, 0.06])
+    assert compare(np.ones((3, 9))).overall_p == 1
+    assert compare(np.array([[np.inf] * 9, range(9)])).has_winner
+
+
+def test_the_interval_covers_the_true_median():
+    rng = np.random.default_rng(2)
+    intervals = np.array([median_interval(rng.lognormal(size=30)) for _ in range(100)])
+    assert 0.88 <= ((intervals[:, 0] < 1) & (intervals[:, 1] > 1)).mean() < 1
