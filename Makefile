@@ -17,7 +17,7 @@ lint: $(VENV)/.installed-lint
 	PYTHONPATH=.links $(BIN)/lint-imports
 
 bench: $(VENV)/.installed-bench
-	$(BIN)/python benchmarks/run_all.py
+	$(BIN)/python benchmarks/run_all.py $(ONLY)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -3,7 +3,6 @@
 import harness
 
 import random
-import tempfile
 
 import numpy as np
 import pygmo
@@ -15,7 +14,7 @@ from pymoo.operators.crossover.pntx import SinglePointCrossover
 from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.optimize import minimize
 
-from skerry import Bits, Problem, evolve
+from skerry import Bits, Problem
 
 SIZE, CHILDREN, CROSSOVER, FLIP = 100, 80, 0.9, 0.01
 creator.create("Loss", base.Fitness, weights=(-1.0,))
@@ -23,12 +22,7 @@ creator.create("Individual", list, fitness=creator.Loss)
 
 
 def with_skerry(problem):
-    def run(generations):
-        with tempfile.TemporaryDirectory() as folder:
-            settings = {"preset": "sga", "islands": 1, "seed": 1, "backend": "local"}
-            return evolve(problem, generations=generations, out=folder, **settings).evaluations
-
-    return run
+    return lambda generations: harness.evolved(problem, preset="sga", islands=1, generations=generations)["evaluations"]
 
 
 def stock_deap(generations):

@@ -5,8 +5,14 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
+import contextlib
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
+
+import psutil
 
 MIN_SECONDS = float(os.environ.get("BENCH_SECONDS", 5))
 REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
@@ -53,3 +59,27 @@ def _cell(value):
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def evolved(problem, **settings):
+    """A run as users make it: in a folder, with logs and checkpoints. Returns its summary."""
+    from skerry import evolve
+
+    with tempfile.TemporaryDirectory() as folder:
+        return evolve(problem, out=folder, **{"seed": 1, "backend": "local"} | settings).summary
+
+
+def command(*arguments, **options):
+    """Run a Python process. Returns its wall seconds, the most megabytes of any of its processes, and its output."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+        started, peak = time.perf_counter(), 0
+        words = [sys.executable, *map(str, arguments)]
+        process = psutil.Popen(words, **{"cwd": folder, "stdout": output, "stderr": subprocess.DEVNULL} | options)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                if time.perf_counter() - started > 1.5:  # so as not to slow a short command
+                    peak = max(peak, *(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+                process.wait(0.2 if peak else 0.002)
+        assert process.returncode == 0, words
+        output.seek(0)
+        return time.perf_counter() - started, peak / 2**20, output.read()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..problems.compiled import Array
 from .coordinator import ENDLESS, RunState, last_generation
 from .plan import Plan
 from .solutions import Front, Solution, solution_table
@@ -19,6 +20,11 @@ class Progress:
     def front(self) -> Front:
         problem = self._plan.problem
         return Front(solution_table(self._plan, self._state.front), problem.objectives, problem.facts())
+
+    @property
+    def front_objectives(self) -> Array:
+        """`front.objectives`, without the cost of describing the front."""
+        return self._state.front.population.objectives * self._plan.problem.signs
 
     @property
     def best(self) -> Solution | None:

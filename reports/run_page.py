@@ -10,7 +10,7 @@ from .ranking_table import shown
 from .search_charts import search_charts
 from .solution_charts import front_chart, roc_chart, tree_chart
 
-SHOWN_OF_FRONT = 200
+SHOWN_OF_FRONT = 20
 
 
 def run_page(result: Result) -> Page:

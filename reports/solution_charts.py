@@ -28,7 +28,7 @@ def front_chart(result: Result) -> Chart:
             axes.figure.colorbar(drawn, ax=axes, label=names[shade[0]])
         axes.scatter(best[across], best[up], **CHOSEN)
         axes.set(xlabel=names[across], ylabel=names[up])
-        axes.legend()
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1))  # outside, where its star is not taken for a point
 
     def parallel(axes: Any) -> None:
         low, span = points.min(axis=0), np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)

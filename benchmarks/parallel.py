@@ -1,0 +1,33 @@
+"""Ray on two cores beside one process, and what `auto` makes of the choice."""
+
+import harness
+
+import json
+import statistics
+
+BACKENDS = ("local", "ray", "auto")
+JOBS = {
+    "tiny: the classic GA on hpv": "hpv --preset sga",
+    "2 islands, epochs of about 100 ms": "hpv --islands 2 --generations 16000 --set migration.every=200",
+    "4 islands, long run": "hpv --generations 12000 --set migration.every=500 --set migration.delay=1",
+}
+
+
+def timed(job, backend):
+    """The whole process's seconds, and the search's own, which leave out start-up."""
+    words = ("-m", "skerry", "run", *job.split(), "--set", "problem.proof=false", "--seed", 1, "--json")
+    seconds, _, output = harness.command(*words, "--backend", backend)
+    return seconds, json.loads(output)["seconds"]
+
+
+def main():
+    rows = []
+    for label, job in JOBS.items():
+        rounds = [{backend: timed(job, backend) for backend in BACKENDS} for _ in range(harness.REPEATS)]
+        whole = [statistics.median(one[backend][0] for one in rounds) for backend in BACKENDS]
+        rows.append((label, *whole, statistics.median(one["local"][1] / one["ray"][1] for one in rounds)))
+    harness.show("Two cores: seconds of the whole process", ("", *BACKENDS, "Ray's speed-up, start-up aside"), rows)
+
+
+if __name__ == "__main__":
+    main()
