@@ -39,26 +39,27 @@ def operon_nodes(expression, hashes):
 
 def evaluation(functions, rows):
     """Both write every tree's output on every row."""
-    space, inputs = Trees(NAMES, functions), data(rows)[0]
+    space, inputs = Trees(NAMES, functions), np.asfortranarray(data(rows)[0])
     trees = space.random_trees(random_state(1), 500 if rows <= 10_000 else 100, 5, 7, share_full=0.5)
-    dataset = pyoperon.Dataset(np.asfortranarray(inputs))
+    dataset = pyoperon.Dataset(inputs)
     hashes = {variable.Name: variable.Hash for variable in dataset.Variables}
     theirs = [pyoperon.Tree(operon_nodes(space.expression(tree), hashes)).UpdateNodes() for tree in trees]
-    outputs, work = np.empty(len(trees) * rows, dtype=np.float32), int(space.sizes(trees).sum()) * rows
+    outputs, work = np.empty((len(trees), rows), dtype=np.float32), int(space.sizes(trees).sum()) * rows
 
     def with_skerry(repeats):
         for _ in range(repeats):
-            space.outputs(trees, inputs)
+            space.outputs(trees, inputs, outputs)
         return repeats * work
 
     def with_operon(repeats):
         for _ in range(repeats):
-            pyoperon.EvaluateTrees(theirs, dataset, pyoperon.Range(0, rows), outputs, 1)
+            pyoperon.EvaluateTrees(theirs, dataset, pyoperon.Range(0, rows), outputs.ravel(), 1)
         return repeats * work
 
     with_operon(1)
-    finite = np.isfinite(outputs)  # Operon's division is not protected
-    assert np.isclose(space.outputs(trees, inputs).ravel(), outputs, rtol=1e-2, atol=1e-3)[finite].mean() > 0.95
+    # They part only where Skerry protects against a zero or an overflow, or where a wave magnifies rounding.
+    agreeing = np.isclose(space.outputs(trees, inputs), outputs, rtol=1e-2, atol=1e-3).mean(axis=1) > 0.95
+    assert agreeing.mean() > 0.9
     return harness.rates({"Skerry": with_skerry, "Operon": with_operon}, start=1), float(space.sizes(trees).mean())
 
 

@@ -3,6 +3,9 @@
 The engine is imported inside the commands, so that `skerry --help` answers at once.
 """
 
+import atexit
+import gc
+
 import typer
 
 from . import panels, runs, studies, tables
@@ -41,4 +44,7 @@ def _root(
 
 
 def main() -> None:
+    # Collecting garbage among the objects of the imports would take a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="skerry")

@@ -10,7 +10,7 @@ from .findings import Findings
 from .messages import IslandState, Migrants
 from .plan import Plan
 from .runners import Runner
-from .schedule import Leg, Schedule, next_mark
+from .schedule import Leg, Schedule, is_mark, thinning_period
 
 ENDLESS = 2**62
 
@@ -24,7 +24,7 @@ class RunState:
     front: Findings
     best: Findings
     island_bests: list[Findings]  # of one row each, or none if all of an island's genomes failed
-    improved: int  # the generation of the newest point on the front, as of the last mark
+    improved: int  # the generation of the newest point on the front
     failed: int  # evaluations that raised, timed out or gave NaN
     seconds: float
     stopped_by: str | None = None
@@ -46,10 +46,13 @@ def last_generation(plan: Plan) -> int:
     return limit
 
 
-def coordinate(plan: Plan, runner: Runner, state: RunState | None = None) -> Iterator[tuple[Leg, RunState]]:
-    """Run from the start, or from `state`. Yields each leg with the state after it; the last has stopped."""
+def coordinate(plan: Plan, runner: Runner, state: RunState | None = None, is_watched: bool = False) -> Iterator[tuple[Leg, RunState]]:
+    """Run from the start, or from `state`. Yields each leg with the state after it; the last has stopped.
+
+    If it `is_watched`, a leg ends with every epoch, even where nothing migrates.
+    """
     last = last_generation(plan)
-    schedule = Schedule(plan, runner, state.states if state else [], state.in_transit if state else [], last)
+    schedule = Schedule(plan, runner, state.states if state else [], state.in_transit if state else [], last, is_watched)
     origin = _clock(runner) - (state.seconds if state else 0.0)
     for leg in schedule.legs():
         state = _merge(plan, state, leg, max(_clock(runner) - origin, 0.0))
@@ -59,20 +62,15 @@ def coordinate(plan: Plan, runner: Runner, state: RunState | None = None) -> Ite
         yield leg, state
 
 
-def is_mark(plan: Plan, generation: int) -> bool:
-    return next_mark(plan, generation - 1) == generation
-
-
 def _clock(runner: Runner) -> float:
     return time.perf_counter() - loading_seconds() - runner.startup_seconds
 
 
 def _merge(plan: Plan, before: RunState | None, leg: Leg, seconds: float) -> RunState:
     reports = leg.reports
-    front = Findings.join([*([before.front] if before else []), *(report.front for report in reports)]).front()
-    improved = before.improved if before else 0
-    if is_mark(plan, leg.last):
-        improved = int(front.generation.max(initial=improved))
+    front = Findings.front_of([*([before.front] if before else []), *(report.front for report in reports)])
+    improved = int(front.generation.max(initial=before.improved if before else 0))
+    if leg.last % thinning_period(plan) == 0:
         front = front.thinned(plan.run.front_size)
     best = Findings.join([*([before.best] if before else []), *(report.best for report in reports)])
     island_bests = [

@@ -69,7 +69,7 @@ def _search(plan: Plan, recorder: Recorder, interrupts: Interrupts, how: Executi
 
 
 def _follow(plan: Plan, runner: Runner, recorder: Recorder, interrupts: Interrupts, how: Execution) -> RunState:
-    for leg, state in coordinate(plan, runner, recorder.state):
+    for leg, state in coordinate(plan, runner, recorder.state, how.callback is not None):
         with interrupts.held():
             recorder.record(leg, state, runner.take_recoveries())
         interrupts.check()

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..operators import Population
 from ..operators.crowding import least_crowded
+from ..operators.ordering import order_by
 from ..operators.pareto import non_dominated
 from ..operators.population import is_better
 from ..problems.compiled import Array, inline, kernel
+from .settings import MAX_ISLANDS
 
 
 @dataclass(slots=True, eq=False)
@@ -26,10 +28,24 @@ class Findings:
     @classmethod
     def join(cls, parts: Sequence["Findings"]) -> "Findings":
         """In order of generation, then of island."""
+        joined = cls._end_to_end(parts)
+        return joined.take(joined._order())
+
+    @classmethod
+    def front_of(cls, parts: Sequence["Findings"]) -> "Findings":
+        """`join(parts).front()`, without moving the genomes that fall."""
+        joined = cls._end_to_end(parts)
+        order, population = joined._order(), joined.population
+        return joined.take(order[non_dominated(population.objectives.take(order, 0), population.violation[order])])
+
+    @classmethod
+    def _end_to_end(cls, parts: Sequence["Findings"]) -> "Findings":
         island = np.concatenate([part.island for part in parts])
         generation = np.concatenate([part.generation for part in parts])
-        joined = cls(Population.join([part.population for part in parts]), island, generation)
-        return joined.take(np.lexsort((island, generation)))
+        return cls(Population.join([part.population for part in parts]), island, generation)
+
+    def _order(self) -> Array:
+        return order_by(self.generation + self.island / MAX_ISLANDS)
 
     def __len__(self) -> int:
         return len(self.island)

@@ -9,6 +9,7 @@ from ..operators.population import COLUMNS
 from ..problems import Problem, View
 from ..problems.compiled import Array, loading_seconds
 from ..problems.compiled.random import random_state, shuffled_range
+from .compiled_loop import is_worth_compiling, run_compiled
 from .fitness import Fitness
 from .messages import IslandState, Job, Migrants, Report
 from .plan import Plan
@@ -36,8 +37,7 @@ class Islands:
         else:
             island.populate()
         kept = island.receive(job.arrivals)
-        while island.generation < job.until:
-            island.step()
+        island.run(job.until)
         tally, context = island.tally, island.context
         state = IslandState(job.until, island.evaluations, context.population, island.random, context.memory)
         rows = tally.log_rows(island.evaluations)
@@ -67,6 +67,14 @@ class _Island:
         self.failures: list[tuple[int, str, str]] = []
         first = self.generation + 1 if job.state else 0
         self.tally = Tally(plan, self.recipe, self.context, job.island, first, job.until)
+
+    def run(self, until: int) -> None:
+        may_compile = self.generation < until and is_worth_compiling(self.plan, self.recipe)
+        if may_compile and run_compiled(self.recipe, self.context, self.random, self.tally):
+            self.evaluations += self.offspring * (until - self.generation)
+            self.generation = until
+        while self.generation < until:
+            self.step()
 
     def step(self) -> None:
         """One generation."""

@@ -1,8 +1,8 @@
 """Keeping the islands busy without a global barrier, while handing their work on in a fixed order.
 
-A run is cut into *legs*, the same for every island. Cuts always fall on the *marks*, where decisions
-are made: the end of each epoch, and every hundredth generation. Costly runs are cut more often, to
-about a second a leg, for the sake of progress, time limits and checkpoints. No result depends on those.
+A run is cut into *legs*, the same for every island. Cuts always fall where something is decided: where
+migrants leave, where the front is thinned, and on the *marks*, at which a run may stop. Costly runs are cut
+more often, for the sake of progress, time limits and checkpoints. No result depends on those cuts.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from .runners import Runner
 
 MARK_EVERY = 100
 LEG_SECONDS = 0.5
-LEG_GROWTH = 10  # a leg is at most this many times as long as the last one measured
+LEG_GROWTH = 200  # a leg is at most this many times as long as the last one measured
 SPARE_LEAD = 8  # legs that an island may run ahead of the slowest, beyond the migration delay
 
 
@@ -30,14 +30,28 @@ class Leg:
     in_transit: list[Migrants]
 
 
-def next_mark(plan: Plan, generation: int) -> int:
-    return min((generation // every + 1) * every for every in (plan.migration.every, MARK_EVERY))
+def is_mark(plan: Plan, generation: int) -> bool:
+    return not (generation % plan.migration.every and generation % MARK_EVERY)
+
+
+def thinning_period(plan: Plan) -> int:
+    """With many objectives nearly every child joins the front, and few children leave it room for longer."""
+    if len(plan.problem.objectives) > 3:
+        return 10
+    return MARK_EVERY * max(1, min(5, 500 // (plan.recipes[0].offspring * plan.run.islands)))
+
+
+def _cut_periods(plan: Plan, is_watched: bool) -> list[int]:
+    may_stop = plan.stopping.target is not None or plan.stopping.stagnation
+    has_epochs = plan.topology.edges or len(plan.recipes) > plan.run.islands or is_watched or may_stop
+    return [thinning_period(plan), *[plan.migration.every] * bool(has_epochs), *[MARK_EVERY] * bool(may_stop)]
 
 
 class Schedule:
     def __init__(
-        self, plan: Plan, runner: Runner, states: list[IslandState], in_transit: list[Migrants], last: int
+        self, plan: Plan, runner: Runner, states: list[IslandState], in_transit: list[Migrants], last: int, is_watched: bool
     ) -> None:
+        self.periods = _cut_periods(plan, is_watched)
         self.plan, self.runner, self.last = plan, runner, last
         self.mail = Mail(plan, in_transit)
         self.settled = states[0].generation if states else -1
@@ -78,7 +92,8 @@ class Schedule:
             if len(self.leg_end) > self.plan.migration.delay + SPARE_LEAD:
                 self.too_far_ahead.add(island)
                 return
-            self.leg_end[generation] = min(generation + self.leg_length, next_mark(self.plan, generation), self.last)
+            cuts = ((generation // period + 1) * period for period in self.periods)
+            self.leg_end[generation] = min(generation + self.leg_length, self.last, *cuts)
         del self.idle[island]
         self.runner.submit(Job(island, state, self.leg_end[generation], arrivals))
 

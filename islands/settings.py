@@ -7,6 +7,8 @@ from pydantic import Field
 
 from ..problems.validation import Count, NotNegative, Number, Positive, Whole
 
+MAX_ISLANDS = 4096
+
 Weights = tuple[NotNegative, ...] | dict[str, NotNegative]
 Edges = tuple[tuple[Whole, Whole], ...]
 
@@ -15,7 +17,7 @@ Edges = tuple[tuple[Whole, Whole], ...]
 class RunSettings:
     seed: Whole
     preset: str = "default"
-    islands: Annotated[Count, Field(le=4096)] = 4
+    islands: Annotated[Count, Field(le=MAX_ISLANDS)] = 4
     front_size: Count = 1000
     best_size: Annotated[Count, Field(le=10_000)] = 10
 

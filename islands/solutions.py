@@ -97,7 +97,7 @@ def final_front(plan: Plan, front: Findings) -> Findings:
     if known is not None and len(known):
         last = np.full(len(known), np.iinfo(np.int64).max)  # so that an equal find of the search stays
         parts.append(Findings(_scored(plan, known), np.full(len(known), OUTSIDE_THE_SEARCH), last))
-    front = Findings.join(parts).front()
+    front = Findings.front_of(parts)
     front.generation[front.island == OUTSIDE_THE_SEARCH] = 0
     return front
 

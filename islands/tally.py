@@ -14,7 +14,7 @@ from .plan import Plan
 from .recipe import Recipe
 
 # Children are sifted for the front in batches of about this many bytes, which costs less than each time.
-BATCH_BYTES = 400_000
+BATCH_BYTES = 500_000
 
 EVALUATIONS, SECONDS, STATISTIC, FAILED, VIOLATION, OBJECTIVES = 0, 1, 2, 3, 4, 7
 
@@ -38,62 +38,64 @@ class Tally:
         self._children: list[Population] = []
         self._batch = max(1, BATCH_BYTES // (recipe.offspring * (context.space.genome_bytes + 32)))
         self._leaders: list[Array] = []
-        self._statistics: list[float] = []
-        self._clock = [time.perf_counter() - loading_seconds()]
+        self._statistic = context.space.statistic()
+        self._unsifted, self._clock = 0, time.perf_counter() - loading_seconds()
 
     def count_operators(self, marks: Array, parents: Array, children: Population) -> Array:
         """Call before the population changes. Returns this generation's tries and successes."""
         old, counts = self.context.population, self.accounts[self.done]
-        _count_operators(marks, parents, old.violation, old.score, children.violation, children.score, counts)
+        count_operators(marks, parents, old.violation, old.score, children.violation, children.score, counts)
         return counts
 
     def close_generation(self, children: Population) -> None:
-        context = self.context
-        population = context.population
-        best = _log_population(
-            population.objectives,
-            population.violation,
-            population.score,
-            children.violation,
-            self.rows,
-            self.done,
-        )
-        self._statistics.append(context.problem.space.statistic(population.genomes, best))
+        now, (statistic, settings) = self.context.population, self._statistic
+        best = log_population(now.objectives, now.violation, now.score, children.violation, self.rows, self.done)
+        self.rows[self.done, STATISTIC] = statistic(now.genomes, best, *settings)
         if self.plan.problem.monitored:
-            self._leaders.append(population.genomes[best].copy())
+            self._leaders.append(now.genomes[best].copy())
+        self.close_generations(1, children)
+
+    def room(self) -> int:
+        """The generations left before the next sifting."""
+        return min(self._batch - self._unsifted, len(self.rows) - self.done)
+
+    def close_generations(self, count: int, children: Population) -> None:
+        """For generations whose lines of the log are filled in."""
         self._children.append(children)
-        self.done += 1
-        if len(self._children) == self._batch or self.done == len(self.rows):
+        self.done += count
+        self._unsifted += count
+        if not self.room():
             self._sift()
-        self._clock.append(time.perf_counter() - loading_seconds())
+        before, self._clock = self._clock, time.perf_counter() - loading_seconds()
+        self.rows[self.done - count : self.done, SECONDS] = (self._clock - before) / count
 
     def log_rows(self, evaluations: int) -> Array:
         """The finished log, given the island's evaluations at its last row."""
         rows, problem = self.rows, self.plan.problem
         rows[:, EVALUATIONS] = evaluations - self.recipe.offspring * np.arange(len(rows) - 1, -1, -1)
-        rows[:, SECONDS] = np.diff(self._clock)
-        rows[:, STATISTIC] = self._statistics
         rows[:, OBJECTIVES:] *= problem.signs.repeat(2)
         if self._leaders:
             return np.hstack([rows, problem.monitor(self._in_common(np.array(self._leaders)))])
         return rows
 
     def _sift(self) -> None:
-        children, size = Population.join(self._children), len(self._children[0])
+        children = Population.join(self._children)
         if self.recipe.weights.tolist() != self.plan.weights.tolist():
             children = children.reweighed(self.plan.problem, self.plan.weights)
         end = self.first + self.done
-        generation = np.arange(end - len(self._children), end).repeat(size)
+        generation = np.arange(end - self._unsifted, end).repeat(len(children) // self._unsifted)
         found = Findings(children, np.full(len(children), self.island), generation)
-        self._children = []
+        self._children, self._unsifted = [], 0
         for notes, sifted in (
             (self.fronts, found.front()),
             (self.bests, found.best(self.plan.run.best_size)),
         ):
             sifted.population.genomes = self._in_common(sifted.population.genomes)
             notes.append(sifted)
-        if len(self.fronts) > 8 or (self.done == len(self.rows) and len(self.fronts) > 1):
-            self.fronts = [Findings.join(self.fronts).front()]
+        # Merging only once the newer fronts outweigh the first keeps the cost linear.
+        is_due = len(self.fronts) > 8 and sum(map(len, self.fronts)) > 3 * len(self.fronts[0])
+        if is_due or len(self.fronts) > 64 or (self.done == len(self.rows) and len(self.fronts) > 1):
+            self.fronts = [Findings.front_of(self.fronts)]
             self.bests = [Findings.join(self.bests).best(self.plan.run.best_size)]
 
     def _in_common(self, genomes: Array) -> Array:
@@ -102,7 +104,7 @@ class Tally:
 
 
 @kernel
-def _count_operators(
+def count_operators(
     marks: Array, parents: Array, violation: Array, score: Array,
     child_violation: Array, child_score: Array, counts: Array,
 ) -> None:  # fmt: skip
@@ -116,7 +118,7 @@ def _count_operators(
 
 
 @kernel
-def _log_population(
+def log_population(
     objectives: Array, violation: Array, score: Array, child_violation: Array, log: Array, line: int
 ) -> int:
     """Fill in one line of the log, and return the row of the best individual."""

@@ -36,11 +36,11 @@ class Combination(Variation):
     def breed(self, random: Array, genomes: Array, context: Context, marks: Array, account: int) -> Array: ...
 
     def learn(self, counts: Array, context: Context, account: int) -> None:
-        for part, offset in self._parts:
+        for part, offset in self.parts:
             part.learn(counts, context, account + offset)
 
     @functools.cached_property
-    def _parts(self) -> list[tuple[Variation, int]]:
+    def parts(self) -> list[tuple[Variation, int]]:
         """Each part with the offset of its first account."""
         offsets = itertools.accumulate((len(part.labels()) for part in self.of), initial=0)
         return list(zip(self.of, offsets, strict=False))
@@ -50,7 +50,7 @@ class Chain(Combination):
     """Applies each variation in `of` to the result of the one before."""
 
     def breed(self, random: Array, genomes: Array, context: Context, marks: Array, account: int) -> Array:
-        for part, offset in self._parts:
+        for part, offset in self.parts:
             genomes = part.breed(random, genomes, context, marks, account + offset)
         return genomes
 
@@ -70,25 +70,28 @@ class Mix(Combination):
 
     def breed(self, random: Array, genomes: Array, context: Context, marks: Array, account: int) -> Array:
         shares = context.memory.get(f"{self._key(account)}/shares", self._shares)
-        rows, bounds = _deal(random, len(genomes), shares)
+        rows, bounds = deal(random, len(genomes), shares)
         parents, children = context.parents, np.empty_like(genomes)
-        for (part, offset), start, end in zip(self._parts, bounds, bounds[1:], strict=False):
+        for (part, offset), start, end in zip(self.parts, bounds, bounds[1:], strict=False):
             if end > start:
                 dealt = rows[start:end]
                 context.parents, their_marks = parents[dealt], marks[dealt]
                 bred = part.breed(random, genomes.take(dealt, 0), context, their_marks, account + offset)
-                _put_rows(children, marks, dealt, bred, their_marks)
+                put_rows(children, marks, dealt, bred, their_marks)
         context.parents = parents
         return children
 
     def learn(self, counts: Array, context: Context, account: int) -> None:
         super().learn(counts, context, account)
         if self.adaptive:
-            key = self._key(account)
-            evidence = context.memory.get(f"{key}/evidence", np.zeros((len(self.of), 2)))
-            context.memory[f"{key}/evidence"], context.memory[f"{key}/shares"] = _adapt(
-                evidence, counts[account:], self._bounds, self._shares
-            )
+            adapt(counts[account:], *self.own_memory(context, account))
+
+    def own_memory(self, context: Context, account: int) -> tuple[Array, Array, Array, Array]:
+        """New copies of the evidence and the shares, which may be edited; each part's accounts; the given shares."""
+        key, memory = self._key(account), context.memory if self.adaptive else {}
+        evidence = memory[f"{key}/evidence"] = np.array(memory.get(f"{key}/evidence", ((0.0, 0.0),) * len(self.of)))
+        shares = memory[f"{key}/shares"] = memory.get(f"{key}/shares", self._shares).copy()
+        return evidence, shares, self._bounds, self._shares
 
     def _key(self, account: int) -> str:
         return f"mix{account}-{account + self._bounds[-1]}/{len(self.of)}"
@@ -100,7 +103,7 @@ class Mix(Combination):
 
     @functools.cached_property
     def _bounds(self) -> Array:
-        return np.array([*(offset for _, offset in self._parts), len(self.labels())])
+        return np.array([*(offset for _, offset in self.parts), len(self.labels())])
 
 
 class Reproduction(Variation):
@@ -115,7 +118,7 @@ class Reproduction(Variation):
 
 
 @kernel
-def _deal(random: Array, count: int, shares: Array) -> tuple[Array, Array]:
+def deal(random: Array, count: int, shares: Array) -> tuple[Array, Array]:
     """The rows grouped by a drawn part, and where each part's group starts and ends."""
     drawn = np.empty(count, np.int64)
     bounds = np.zeros(len(shares) + 1, np.int64)
@@ -136,20 +139,19 @@ def _deal(random: Array, count: int, shares: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _put_rows(genomes: Array, marks: Array, rows: Array, new_genomes: Array, new_marks: Array) -> None:
+def put_rows(genomes: Array, marks: Array, rows: Array, new_genomes: Array, new_marks: Array) -> None:
     for place in range(len(rows)):
         marks[rows[place]] = new_marks[place]
         copy_row(new_genomes, place, genomes, rows[place])
 
 
 @kernel
-def _adapt(old: Array, counts: Array, bounds: Array, given: Array) -> tuple[Array, Array]:
+def adapt(counts: Array, evidence: Array, shares: Array, bounds: Array, given: Array) -> None:
     """Probability matching: each part's share follows its given weight times its recent success rate."""
-    evidence, shares = np.empty_like(old), np.empty(len(given))
     total = 0.0
     for part in range(len(given)):
         for column in range(2):
-            evidence[part, column] = old[part, column] * (1 - FORGETTING)
+            evidence[part, column] *= 1 - FORGETTING
             for account in range(bounds[part], bounds[part + 1]):
                 evidence[part, column] += counts[account, column]
         shares[part] = given[part] * evidence[part, 1] / (evidence[part, 0] + 1)
@@ -157,4 +159,3 @@ def _adapt(old: Array, counts: Array, bounds: Array, given: Array) -> tuple[Arra
     for part in range(len(given)):
         earned = shares[part] / total if total > 0 else given[part]
         shares[part] = RESERVED * given[part] + (1 - RESERVED) * earned
-    return evidence, shares

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, Call, kernel
 from .crowding import least_crowded
 from .ordering import reorder_by
 from .pareto import lexicographic, pareto_ranks
-from .population import Population
-from .protocols import Context, Survival
+from .population import Population, copy_row
+from .protocols import CompiledSurvival, Context
 
 
-class Nsga2(Survival):
+class Nsga2(CompiledSurvival):
     """NSGA-II: keeps the best fronts. If `weak`, only a point better in every objective dominates."""
 
     weak: bool = False
@@ -19,6 +19,25 @@ class Nsga2(Survival):
         objectives = np.concatenate([residents.objectives, newcomers.objectives])
         violation = np.concatenate([residents.violation, newcomers.violation])
         return _best_fronts(objectives, violation, min(context.size, len(violation)), self.weak)
+
+    def compiled(self, context: Context) -> Call:
+        return Call(_best_of_both, (context.size, self.weak))
+
+
+@kernel
+def _best_of_both(
+    objectives: Array, violation: Array, score: Array, new_objectives: Array, new_violation: Array, new_score: Array,
+    parents: Array, size: int, weak: bool,
+) -> Array:  # fmt: skip
+    count = len(score) + len(new_score)
+    both, both_violation = np.empty((count, objectives.shape[1])), np.empty(count)
+    for row in range(len(score)):
+        copy_row(objectives, row, both, row)
+        both_violation[row] = violation[row]
+    for row in range(len(new_score)):
+        copy_row(new_objectives, row, both, len(score) + row)
+        both_violation[len(score) + row] = new_violation[row]
+    return _best_fronts(both, both_violation, min(size, count), weak)
 
 
 @kernel

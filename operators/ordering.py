@@ -5,12 +5,58 @@ import numpy as np
 from ..problems.compiled import Array, inline, kernel
 
 # Up to this length, counting smaller values with vector instructions beats a branching sort.
-COUNTED_RUN = 96
+COUNTED_RUN = 112
+FULLEST_BUCKET = 24  # that insertion sorts
 
 
 @kernel
 def order_by(values: Array) -> Array:
-    """The stable ascending order of values that hold no NaN."""
+    """The stable ascending order of values that hold no NaN. Long arrays are dealt into buckets by value first."""
+    count, low, high = len(values), np.inf, -np.inf
+    for value in values if count > COUNTED_RUN else values[:0]:
+        if abs(value) < 1e300:
+            low, high = value if value < low else low, value if value > high else high
+    if not high - low > 1e-290:
+        return _merged_order(values)
+    buckets, ends, per_unit = np.empty(count, np.uint32), np.zeros(count + 2, np.uint32), (count - 1) / (high - low)
+    for index in range(count):
+        buckets[index] = int((min(max(values[index], low), high) - low) * per_unit)
+    for index in range(count):
+        ends[buckets[index] + 2] += 1
+    fullest = 0
+    for bucket in range(2, count + 2):
+        fullest = max(fullest, ends[bucket])
+        ends[bucket] += ends[bucket - 1]
+    order, keys = np.empty(count, np.int64), np.empty(count)
+    for index in range(count):
+        free = ends[buckets[index] + 1]
+        order[free], keys[free], ends[buckets[index] + 1] = index, values[index], free + 1
+    for bucket in range(count if fullest > FULLEST_BUCKET else 0):
+        if ends[bucket + 1] - ends[bucket] > FULLEST_BUCKET:
+            _sort_stretch(order[ends[bucket] : ends[bucket + 1]], keys[ends[bucket] : ends[bucket + 1]])
+    for index in range(1, count):
+        if keys[index] < keys[index - 1]:
+            place, row, key = index, order[index], keys[index]
+            while place and key < keys[place - 1]:
+                order[place], keys[place] = order[place - 1], keys[place - 1]
+                place -= 1
+            order[place], keys[place] = row, key
+    return order
+
+
+@kernel
+def _sort_stretch(order: Array, keys: Array) -> None:
+    is_sorted = True
+    for index in range(1, len(keys)):
+        is_sorted &= keys[index - 1] <= keys[index]
+    if not is_sorted:
+        rows, values = order.copy(), keys.copy()
+        for place, index in enumerate(_merged_order(values)):
+            order[place], keys[place] = rows[index], values[index]
+
+
+@kernel
+def _merged_order(values: Array) -> Array:
     count = len(values)
     order, ties = np.empty(count, np.int64), np.zeros(count, np.int64)
     for start in range(0, count, COUNTED_RUN):

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..problems.compiled import Array, inline, kernel
 from ..problems.compiled.bitwise import float_bits
-from ..problems.compiled.random import scramble
 from .ordering import reorder_by
 
 
@@ -22,8 +21,9 @@ def hash_without(objectives: Array, row: int, skipped: int) -> np.uint64:
     mixed = np.uint64(0)
     for objective in range(objectives.shape[1]):
         if objective != skipped:
-            mixed = scramble(mixed ^ float_bits(objectives[row, objective] + 0.0))  # + 0.0 makes -0.0 zero
-    return mixed
+            word = mixed ^ float_bits(objectives[row, objective] + 0.0)  # + 0.0 makes -0.0 zero
+            mixed = (word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return mixed >> np.uint64(32)
 
 
 @kernel
@@ -37,9 +37,24 @@ def column(objectives: Array, objective: int) -> Array:
 @kernel
 def lexicographic(objectives: Array, rows: Array) -> Array:
     """`rows` sorted by the first objective, then the second, and so on. No row dominates an earlier one."""
+    if len(rows) > 1 and objectives.shape[1] == 2:  # real values have few ties, which are quicker to settle one by one
+        ordered, moves = reorder_by(rows, column(objectives, 0)), 0
+        for index in range(1, len(rows)):
+            place, row = index, ordered[index]
+            while place and moves < 4 * len(rows) and _loses_tie(objectives, ordered[place - 1], row):
+                ordered[place] = ordered[place - 1]
+                place, moves = place - 1, moves + 1
+            ordered[place] = row
+        if moves < 4 * len(rows):
+            return ordered
     for objective in range(objectives.shape[1] - 1, -1, -1):
         rows = reorder_by(rows, column(objectives, objective))
     return rows
+
+
+@inline
+def _loses_tie(objectives: Array, row: int, other: int) -> bool:
+    return bool((objectives[row, 0] == objectives[other, 0]) & (objectives[row, 1] > objectives[other, 1]))
 
 
 @kernel

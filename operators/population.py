@@ -9,6 +9,7 @@ from ..problems import Problem
 from ..problems.compiled import Array, inline, kernel
 
 COLUMNS = ("genomes", "objectives", "violation", "score")
+NARROW = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -25,11 +26,13 @@ class Population:
         cls, problem: Problem, weights: Array, genomes: Array, objectives: Array, violation: Array
     ) -> "Population":
         scored = cls(genomes, objectives, violation.copy(), np.empty(len(genomes)))
-        _weigh(problem.scale(objectives), weights, scored.violation, scored.score)
+        weigh(problem.scale(objectives), weights, scored.violation, scored.score)
         return scored
 
     @classmethod
     def join(cls, parts: Sequence["Population"]) -> "Population":
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.concatenate([part.genomes for part in parts]),
             np.concatenate([part.objectives for part in parts]),
@@ -41,14 +44,18 @@ class Population:
         return len(self.score)
 
     def take(self, rows: Array | slice) -> "Population":
-        return Population(self.genomes[rows], self.objectives[rows], self.violation[rows], self.score[rows])
+        if isinstance(rows, slice):
+            return Population(self.genomes[rows], self.objectives[rows], self.violation[rows], self.score[rows])
+        return Population(
+            self.genomes.take(rows, 0), self.objectives.take(rows, 0), self.violation[rows], self.score[rows]
+        )
 
     def take_with(self, other: "Population", rows: Array) -> "Population":
         """`join([self, other]).take(rows)`, without the copy in between."""
         count = len(rows)
         genomes = np.empty((count, self.genomes.shape[1]), self.genomes.dtype)
         taken = Population(genomes, np.empty((count, self.objectives.shape[1])), np.empty(count), np.empty(count))
-        _gather(
+        gather(
             rows,
             self.genomes, other.genomes, genomes,
             self.objectives, other.objectives, taken.objectives,
@@ -68,7 +75,7 @@ def is_better(violation: float, score: float, other_violation: float, other_scor
 
 
 @kernel
-def _weigh(scaled: Array, weights: Array, violation: Array, score: Array) -> None:
+def weigh(scaled: Array, weights: Array, violation: Array, score: Array) -> None:
     for row in range(len(scaled)):
         total, failed = 0.0, violation[row] != violation[row]
         for objective in range(len(weights)):
@@ -81,7 +88,7 @@ def _weigh(scaled: Array, weights: Array, violation: Array, score: Array) -> Non
 
 
 @kernel
-def _gather(
+def gather(
     rows: Array,
     genomes: Array, more_genomes: Array, new_genomes: Array,
     objectives: Array, more_objectives: Array, new_objectives: Array,
@@ -101,7 +108,21 @@ def _gather(
             copy_row(more_objectives, row, new_objectives, place)
 
 
+@kernel
+def take_rows(source: Array, rows: Array) -> Array:
+    taken = np.empty((len(rows), source.shape[1]), source.dtype)
+    for place in range(len(rows)):
+        copy_row(source, rows[place], taken, place)
+    return taken
+
+
 @inline
 def copy_row(source: Array, row: int, target: Array, place: int) -> None:
-    for column in range(source.shape[1]):
-        target[np.uint64(place), column] = source[np.uint64(row), column]
+    width, source_row, target_row = source.shape[1], np.uint64(row), np.uint64(place)
+    if 0 < width <= NARROW:  # setting up a vectorised loop would cost more than these few cells
+        for step in range(NARROW):
+            column = np.uint64(min(step, width - 1))
+            target[target_row, column] = source[source_row, column]
+    else:
+        for at in range(width):
+            target[target_row, at] = source[source_row, at]

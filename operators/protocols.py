@@ -7,13 +7,13 @@ package, run files know it by its name in snake case, and the contract tests cov
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform, final
 
 import numpy as np
 
 from ..problems import Problem, SkerryError, Space
-from ..problems.compiled import Array, inline, kernel
-from .population import Population
+from ..problems.compiled import Array, Call, inline, kernel
+from .population import NARROW, Population
 
 
 @dataclass(slots=True)
@@ -72,7 +72,7 @@ class Variation(Operator):
     def breed(self, random: Array, genomes: Array, context: Context, marks: Array, account: int) -> Array:
         """`vary`, setting bit `account` of `marks` for each child that changed."""
         children = self.vary(random, genomes, context)
-        _mark_changed(genomes, children, marks, account)
+        mark_changed(genomes, children, marks, account)
         return children
 
     def learn(self, counts: Array, context: Context, account: int) -> None:
@@ -95,15 +95,60 @@ class Survival(Operator):
         return self.admit(random, residents, children, context)
 
 
+class CompiledSelection(Selection):
+    """One kernel, `(random, violation, score, count) -> rows`. Compiled operators can join the compiled loop."""
+
+    @abstractmethod
+    def compiled(self, context: Context) -> Call: ...
+
+    @final
+    def select(self, random: Array, count: int, context: Context) -> Array:
+        (choose, settings), population = self.compiled(context), context.population
+        rows: Array = choose(random, population.violation, population.score, count, *settings)
+        return rows
+
+
+class CompiledVariation(Variation):
+    """One kernel, `(random, parents, children, pool)`, which edits the copies in `children`; `pool` is the island's."""
+
+    @abstractmethod
+    def compiled(self, context: Context) -> Call: ...
+
+    @final
+    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
+        (edit, settings), children = self.compiled(context), genomes.copy()
+        edit(random, genomes, children, context.population.genomes, *settings)
+        return children
+
+
+class CompiledSurvival(Survival):
+    """One kernel from the objectives, violation and score of the residents and of the children, and `parents`."""
+
+    @abstractmethod
+    def compiled(self, context: Context) -> Call: ...
+
+    @final
+    def survive(self, random: Array, residents: Population, children: Population, context: Context) -> Array:
+        choose, settings = self.compiled(context)
+        rows: Array = choose(
+            residents.objectives, residents.violation, residents.score,
+            children.objectives, children.violation, children.score, context.parents, *settings,
+        )  # fmt: skip
+        return rows
+
+
 @inline
 def mate_of(row: int, count: int) -> int:
     return row ^ 1 if row ^ 1 < count else 0
 
 
 @kernel
-def _mark_changed(parents: Array, children: Array, marks: Array, account: Any) -> None:
+def mark_changed(parents: Array, children: Array, marks: Array, account: Any) -> None:
     for row in range(len(children)):
         changed = False
-        for gene in range(children.shape[1]):
+        for step in range(NARROW):
+            last = np.uint64(max(children.shape[1] - 1 - step, 0))
+            changed |= parents[row, last] != children[row, last]
+        for gene in range(children.shape[1] - NARROW):
             changed |= parents[row, gene] != children[row, gene]
         marks[row] |= np.int64(changed) << account

@@ -6,22 +6,22 @@ import numpy as np
 from pydantic import Field
 
 from ..problems import Problem
-from ..problems.compiled import Array, inline, kernel
+from ..problems.compiled import Array, Call, inline, kernel
 from ..problems.compiled.random import below, shuffle, shuffled_range, uniform
 from ..problems.errors import unknown
 from ..problems.validation import Count, Number, Rate
-from .protocols import Context, Selection
+from .protocols import CompiledSelection, Context, Selection
 
 Entrants = Annotated[Count, Field(le=10_000)]
 
 
-class Tournament(Selection):
+class Tournament(CompiledSelection):
     """The best of `size` individuals drawn at random."""
 
     size: Entrants = 3
 
-    def select(self, random: Array, count: int, context: Context) -> Array:
-        return _lowest_of_draws(random, len(context.population), count, self.size)
+    def compiled(self, context: Context) -> Call:
+        return Call(_lowest_of_draws, (self.size,))
 
 
 class ByObjective(Selection):
@@ -41,25 +41,25 @@ class ByObjective(Selection):
         return _lowest_valued_of_draws(random, context.population.objectives[:, index] * sign, count, self.size)
 
 
-class Everyone(Selection):
+class Everyone(CompiledSelection):
     """Every individual equally often, whatever its score."""
 
-    def select(self, random: Array, count: int, context: Context) -> Array:
-        return _in_turn(random, len(context.population), count)
+    def compiled(self, context: Context) -> Call:
+        return Call(_in_turn)
 
 
-class Roulette(Selection):
+class Roulette(CompiledSelection):
     """Independent draws, in proportion to how far a score lies below the worst."""
 
-    def select(self, random: Array, count: int, context: Context) -> Array:
-        return _spin(random, proportional_shares(context.population.violation, context.population.score), count)
+    def compiled(self, context: Context) -> Call:
+        return Call(_spin)
 
 
-class Sus(Selection):
+class Sus(CompiledSelection):
     """Stochastic universal sampling: each gets the floor or ceiling of its expected roulette count."""
 
-    def select(self, random: Array, count: int, context: Context) -> Array:
-        return _sus_by_score(random, context.population.violation, context.population.score, count)
+    def compiled(self, context: Context) -> Call:
+        return Call(_sus_by_score)
 
 
 class LinearRanking(Selection):
@@ -82,7 +82,8 @@ class NonlinearRanking(Selection):
 
 
 @kernel
-def _lowest_of_draws(random: Array, size: int, count: int, entrants: int) -> Array:
+def _lowest_of_draws(random: Array, violation: Array, score: Array, count: int, entrants: int) -> Array:
+    size = len(score)
     winners = np.full(count, size)
     for place in range(count):
         for _ in range(entrants):
@@ -103,10 +104,13 @@ def _lowest_valued_of_draws(random: Array, values: Array, count: int, entrants: 
 
 
 @kernel
-def _in_turn(random: Array, size: int, count: int) -> Array:
-    order, rows = shuffled_range(random, size), np.empty(count, np.int64)
+def _in_turn(random: Array, violation: Array, score: Array, count: int) -> Array:
+    order = shuffled_range(random, len(score))
+    if count <= len(order):
+        return order[:count]
+    rows = np.empty(count, np.int64)
     for place in range(count):
-        rows[place] = order[place % size]
+        rows[place] = order[place % len(order)]
     shuffle(random, rows)
     return rows
 
@@ -141,7 +145,8 @@ def _accumulate(shares: Array) -> float:
 
 
 @kernel
-def _spin(random: Array, shares: Array, count: int) -> Array:
+def _spin(random: Array, violation: Array, score: Array, count: int) -> Array:
+    shares = proportional_shares(violation, score)
     total, rows = _accumulate(shares), np.empty(count, np.int64)
     for place in range(count):
         point, low, high = uniform(random) * total, 0, len(shares) - 1
@@ -154,12 +159,14 @@ def _spin(random: Array, shares: Array, count: int) -> Array:
 
 @kernel
 def _spaced_pointers(random: Array, shares: Array, count: int) -> Array:
-    spacing, offset = _accumulate(shares) / count, uniform(random)
-    rows, row = np.empty(count, np.int64), 0
-    for place in range(count):
-        while row < len(shares) - 1 and shares[row] <= (place + offset) * spacing:
-            row += 1
-        rows[place] = row
+    per_share, offset = count / _accumulate(shares), uniform(random)
+    # Each row but the last hands over to the next at some pointer. Counting those needs no branch.
+    rows = np.zeros(count + 1, np.int64)
+    for row in range(len(shares) - 1):
+        rows[np.uint64(min(int(np.ceil(shares[row] * per_share - offset)), count))] += 1
+    for place in range(1, count):
+        rows[place] += rows[place - 1]
+    rows = rows[:count]
     shuffle(random, rows)
     return rows
 

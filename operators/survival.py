@@ -5,18 +5,25 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ..problems.compiled import Array, kernel
+from ..problems.compiled import Array, Call, kernel
 from ..problems.validation import Rate, Whole
 from .ordering import best_first
 from .population import Population, is_better
-from .protocols import Context, Survival
+from .protocols import CompiledSurvival, Context
 
 
-class Truncation(Survival):
+class Truncation(CompiledSurvival):
     """Parents and children compete, and the best stay."""
 
     def admit(self, random: Array, residents: Population, newcomers: Population, context: Context) -> Array:
-        return best_of_both(residents, len(residents), newcomers, len(newcomers), context.size)
+        old, new, size = residents, newcomers, context.size
+        return _merge(
+            old.objectives, old.violation, old.score, new.objectives, new.violation, new.score,
+            np.arange(0), size, size, size,
+        )  # fmt: skip
+
+    def compiled(self, context: Context) -> Call:
+        return Call(_merge, (context.size, context.size, context.size))
 
 
 class GenerationGap(Truncation):
@@ -27,8 +34,8 @@ class GenerationGap(Truncation):
     def offspring(self, size: int) -> int:
         return max(1, round(self.gap * size))
 
-    def survive(self, random: Array, residents: Population, children: Population, context: Context) -> Array:
-        return best_of_both(residents, context.size - len(children), children, len(children), context.size)
+    def compiled(self, context: Context) -> Call:
+        return Call(_merge, (context.size - self.offspring(context.size), context.size, context.size))
 
 
 class Elitism(Truncation):
@@ -36,31 +43,26 @@ class Elitism(Truncation):
 
     elites: Whole = 2
 
-    def survive(self, random: Array, residents: Population, children: Population, context: Context) -> Array:
+    def compiled(self, context: Context) -> Call:
         elites = min(self.elites, context.size - 1)
-        return best_of_both(residents, elites, children, context.size - elites, context.size)
+        return Call(_merge, (elites, context.size - elites, context.size))
 
 
 class OneToOne(Truncation):
     """A child replaces its own parent if it is no worse, as in differential evolution."""
 
-    def survive(self, random: Array, residents: Population, children: Population, context: Context) -> Array:
-        return _duels(residents.violation, residents.score, children.violation, children.score, context.parents)
-
-
-def best_of_both(residents: Population, staying: int, others: Population, entering: int, size: int) -> Array:
-    """At most `size` rows, from the first `staying` residents and the best `entering` others."""
-    staying, entering = min(staying, len(residents.score)), min(entering, len(others.score))
-    rows = np.empty(min(size, staying + entering), np.int64)
-    _merge(residents.violation, residents.score, staying, others.violation, others.score, entering, rows)
-    return rows
+    def compiled(self, context: Context) -> Call:
+        return Call(_duels)
 
 
 @kernel
 def _merge(
-    violation: Array, score: Array, staying: int, new_violation: Array, new_score: Array, entering: int, rows: Array
-) -> None:
-    newcomers = best_first(new_violation, new_score)[:entering]
+    objectives: Array, violation: Array, score: Array, new_objectives: Array, new_violation: Array, new_score: Array,
+    parents: Array, staying: int, entering: int, size: int,
+) -> Array:  # fmt: skip
+    """At most `size` rows, from the first `staying` residents and the best `entering` newcomers."""
+    staying, newcomers = min(staying, len(score)), best_first(new_violation, new_score)[:entering]
+    rows = np.empty(min(size, staying + len(newcomers)), np.int64)
     old = new = 0
     for place in range(len(rows)):
         # Ties go to the newcomer, so that a population drifts across plateaus.
@@ -71,10 +73,14 @@ def _merge(
         rows[place] = old if resident_wins else len(score) + newcomers[new]
         old += resident_wins
         new += not resident_wins
+    return rows
 
 
 @kernel
-def _duels(violation: Array, score: Array, child_violation: Array, child_score: Array, parents: Array) -> Array:
+def _duels(
+    objectives: Array, violation: Array, score: Array,
+    child_objectives: Array, child_violation: Array, child_score: Array, parents: Array,
+) -> Array:  # fmt: skip
     rows, violation, score = np.arange(len(score)), violation.copy(), score.copy()
     for child in range(len(parents)):
         place = parents[child]

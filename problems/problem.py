@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numba
 import numpy as np
 
-from .compiled import Array
+from .compiled import Array, Call
 from .errors import SkerryError, unknown
 from .spaces import Bits, Space
 
@@ -77,6 +77,10 @@ class Problem:
     def scale(self, objectives: Array) -> Array:
         """Minimised objectives on the common scale to which weights apply."""
         return objectives
+
+    def compiled(self) -> tuple[Call, Call] | None:
+        """Kernels for `measure`, as `(genomes, objectives to fill)` without constraints, and for `scale`, in place."""
+        return None
 
     def preference(self, objectives: Array) -> Array:
         """Per solution of the front, a tier: the recommended one has the best score of the lowest tier."""

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from .catalog import built_in
-from .compiled import Array, kernel
+from .compiled import Array, Call, kernel
 from .compiled.bitwise import is_set, ones_in_row
 from .compiled.maths import sin_pi
 from .compiled.random import random_state
@@ -32,6 +32,9 @@ class KernelProblem(CompiledProblem):
         objectives = np.empty((len(genomes), len(self.objectives)))
         self.score(genomes, objectives, *self.constants)
         return objectives, np.zeros(len(genomes))
+
+    def compiled(self) -> tuple[Call, Call]:
+        return Call(self.score, self.constants), Call(_unscaled)
 
 
 @built_in("onemax")
@@ -102,6 +105,11 @@ def travelling_salesman(cities: Size = 100, instance: Whole = 0) -> Problem:
     """The shortest round trip through random points of the unit square."""
     places = Reals([0, 0], 1).sample(random_state("tsp", instance), cities)
     return KernelProblem("tsp", Permutations(cities), _tour_length, places)
+
+
+@kernel
+def _unscaled(objectives: Array) -> None:
+    pass
 
 
 @kernel

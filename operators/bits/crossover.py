@@ -3,14 +3,14 @@
 import numpy as np
 
 from ...problems import Bits
-from ...problems.compiled import Array, kernel
+from ...problems.compiled import Array, Call, kernel
 from ...problems.compiled.bitwise import ALL, ZERO, count_ones, nth_one
 from ...problems.compiled.random import below, random_word, uniform
 from ...problems.validation import Count, Rate
-from ..protocols import Context, Variation, mate_of
+from ..protocols import CompiledVariation, Context, Variation, mate_of
 
 
-class OnePoint(Variation):
+class OnePoint(CompiledVariation):
     """Swaps the tails after one cut. With `reduced_surrogate`, cuts fall only where they make new children."""
 
     spaces = (Bits,)
@@ -21,10 +21,8 @@ class OnePoint(Variation):
     def cuts(self) -> int:
         return 1
 
-    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        children, length = genomes.copy(), context.space.length
-        _cut_and_swap(random, genomes, children, length, self.rate, self.cuts, self.reduced_surrogate)
-        return children
+    def compiled(self, context: Context) -> Call:
+        return Call(_cut_and_swap, (context.space.length, self.rate, self.cuts, self.reduced_surrogate))
 
 
 class TwoPoint(OnePoint):
@@ -57,7 +55,7 @@ class UniformCrossover(Variation):
 
 @kernel
 def _cut_and_swap(
-    random: Array, parents: Array, children: Array, length: int, rate: float, cuts: int, reduced: bool
+    random: Array, parents: Array, children: Array, pool: Array, length: int, rate: float, cuts: int, reduced: bool
 ) -> None:
     words = parents.shape[1]
     differing, gaps = np.empty((1, words), np.uint64), np.empty(min(cuts, length), np.int64)
@@ -80,7 +78,7 @@ def _cut_and_swap(
             gaps[drawn] = gap
             cut = nth_one(differing, 0, gap + 1) if reduced else gap + 1
             for word in range(words):
-                tail = ALL if word > cut >> 6 else ALL << np.uint64(cut & 63) if word == cut >> 6 else ZERO
+                tail = (ALL << np.uint64(min(max(cut - 64 * word, 0), 63))) * np.uint64(word >= cut >> 6)
                 children[row, word] ^= differing[0, word] & tail
                 if mate > row:
                     children[mate, word] ^= differing[0, word] & tail

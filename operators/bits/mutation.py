@@ -1,33 +1,37 @@
 """Flipping bits."""
 
+import numpy as np
+
 from ...problems import Bits
-from ...problems.compiled import Array, kernel
+from ...problems.compiled import Array, Call, kernel
 from ...problems.compiled.bitwise import bit_mask
-from ...problems.compiled.random import failures_before_success, wait_for
+from ...problems.compiled.random import draw_exponentials, wait_for
 from ...problems.validation import Rate
-from ..protocols import Context, Variation
+from ..protocols import CompiledVariation, Context
 
 
-class BitFlip(Variation):
+class BitFlip(CompiledVariation):
     """Flips each bit with probability `rate`, by default one over the length."""
 
     spaces = (Bits,)
     rate: Rate | None = None
 
-    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
+    def compiled(self, context: Context) -> Call:
         length = context.space.length
-        children = genomes.copy()
-        _flip(random, children, length, 1 / length if self.rate is None else self.rate)
-        return children
+        return Call(_flip, (length, 1 / length if self.rate is None else self.rate))
 
 
 @kernel
-def _flip(random: Array, children: Array, length: int, rate: float) -> None:
-    wait = wait_for(rate)
+def _flip(random: Array, parents: Array, children: Array, pool: Array, length: int, rate: float) -> None:
+    wait, draws = wait_for(rate), np.empty(32, np.float32)
     # One walk over the bits of all rows, skipping straight to each flip.
-    place, end, rows_per_bit = failures_before_success(random, wait), len(children) * length, 1 / length
-    while place < end:
-        row = int((place + 0.5) * rows_per_bit)
-        position = place - row * length
-        children[row, position >> 6] ^= bit_mask(position)
-        place += 1 + failures_before_success(random, wait)
+    place, end, rows_per_bit = -1, len(children) * length, 1 / length
+    while wait < np.inf:
+        draw_exponentials(random, draws)
+        for draw in draws:
+            place += 1 + int(min(draw * wait, 1e18))
+            if place >= end:
+                return
+            row = int((place + 0.5) * rows_per_bit)
+            position = place - row * length
+            children[np.uint64(row), np.uint64(position >> 6)] ^= bit_mask(position)

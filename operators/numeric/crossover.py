@@ -3,26 +3,26 @@
 import numpy as np
 
 from ...problems import Integers, Reals
-from ...problems.compiled import Array, inline, kernel
+from ...problems.compiled import Array, Call, inline, kernel
 from ...problems.compiled.bitwise import ONE, lowest_one
-from ...problems.compiled.maths import power
+from ...problems.compiled.lane_maths import exp, log
+from ...problems.compiled.lanes import FLOATS, if_above, load, magnitude, store
 from ...problems.compiled.random import random_word, uniform
 from ...problems.validation import NotNegative, Rate
-from ..protocols import Context, Variation, mate_of
+from ..protocols import CompiledVariation, Context, Variation, mate_of
 from .bounds import settle
 
 
-class Sbx(Variation):
+class Sbx(CompiledVariation):
     """Simulated binary crossover of half of the variables. A larger `eta` keeps children nearer their parents."""
 
     spaces = (Reals, Integers)
     rate: Rate = 0.9
     eta: NotNegative = 15.0
 
-    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        space, children = context.space, genomes.copy()
-        _cross(random, genomes, children, self.rate, 1 / (self.eta + 1), space.lower, space.upper, space.is_whole)
-        return children
+    def compiled(self, context: Context) -> Call:
+        space = context.space
+        return Call(_cross, (self.rate, 1 / (self.eta + 1), space.lower, space.upper, space.is_whole))
 
 
 class DiscreteCrossover(Variation):
@@ -64,32 +64,26 @@ def _exchange(random: Array, parents: Array, children: Array, rate: float) -> No
 
 @kernel
 def _cross(
-    random: Array,
-    parents: Array,
-    children: Array,
-    rate: float,
-    exponent: float,
-    lower: Array,
-    upper: Array,
-    is_whole: bool,
-) -> None:
+    random: Array, parents: Array, children: Array, pool: Array,
+    rate: float, exponent: float, lower: Array, upper: Array, is_whole: bool,
+) -> None:  # fmt: skip
     """Each chosen variable lands around either parent, spread by a draw to the power `exponent`."""
-    length = parents.shape[1]
-    chosen, spreads = np.empty(length, np.int64), np.empty(length)
+    chosen, spreads = np.empty(parents.shape[1], np.int64), np.ones(parents.shape[1] + FLOATS, np.float32)
     for row in range(0, len(parents), 2):
         if uniform(random) >= rate:
             continue
         mate, count = mate_of(row, len(parents)), _choose_half(random, chosen)
         for index in range(count):
             spreads[index] = 4 * uniform(random) - 2
-        for index in range(count):  # on its own, so that it is vectorised
-            draw = abs(spreads[index])
-            spread = power(draw if draw <= 1 else 1 / max(2 - draw, 1e-16), exponent)
-            spreads[index] = spread if spreads[index] > 0 else -spread
+        for index in range(0, count, FLOATS):
+            signed = load(spreads, index)
+            draw = magnitude(signed)
+            spread = exp(if_above(draw, 1.0, -exponent, exponent) * log(if_above(draw, 1.0, 2.0 - draw, draw)))
+            store(spreads, index, if_above(signed, 0.0, spread, 0.0 - spread))
         for index in range(count):
-            at = chosen[index]
+            at = np.uint64(chosen[index])
             mine, theirs = parents[row, at], parents[mate, at]
-            shift = (spreads[index] - 1) * (mine - theirs) / 2
+            shift = (spreads[index] - 1.0) * (mine - theirs) / 2
             children[row, at] = settle(mine + shift, lower[at], upper[at], is_whole)
             if mate > row:
                 children[mate, at] = settle(theirs - shift, lower[at], upper[at], is_whole)

@@ -1,16 +1,20 @@
 """Differential evolution."""
 
+from typing import Any
+
+import numpy as np
+
 from ...problems import Integers, Reals
-from ...problems.compiled import Array, kernel
+from ...problems.compiled import Array, Call, inline, kernel
 from ...problems.compiled.random import below, failures_before_success, uniform, wait_for
 from ...problems.validation import Positive, Rate
-from ..protocols import Context, Variation
+from ..protocols import CompiledVariation, Context
 from .bounds import settle
 
 LOWEST_WEIGHT, LEADING_SHARE = 0.3, 0.2
 
 
-class Differential(Variation):
+class Differential(CompiledVariation):
     """Replaces a share `rate` of the variables by a random individual's plus a weighted difference of two others.
 
     With `toward_best`, the base is the parent moved toward one of the best fifth instead. Without a
@@ -22,18 +26,16 @@ class Differential(Variation):
     weight: Positive | None = None
     toward_best: bool = False
 
-    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        space, children = context.space, genomes.copy()
-        _differ(
-            random, children, context.population.genomes, self.rate, self.weight or 0.0, self.toward_best,
-            space.lower, space.upper, space.is_whole,
-        )  # fmt: skip
-        return children
+    def compiled(self, context: Context) -> Call:
+        space = context.space
+        return Call(
+            _differ, (self.rate, self.weight or 0.0, self.toward_best, space.lower, space.upper, space.is_whole)
+        )
 
 
 @kernel
 def _differ(
-    random: Array, children: Array, pool: Array, rate: float, given_weight: float, toward_best: bool,
+    random: Array, parents: Array, children: Array, pool: Array, rate: float, given_weight: float, toward_best: bool,
     lower: Array, upper: Array, is_whole: bool,
 ) -> None:  # fmt: skip
     size, length = pool.shape
@@ -43,18 +45,25 @@ def _differ(
     for row in range(len(children)):
         weight = given_weight or LOWEST_WEIGHT + (1 - LOWEST_WEIGHT) * uniform(random)
         base, first = below(random, int(size * LEADING_SHARE) + 1 if toward_best else size), below(random, size)
-        second = (first + 1 + below(random, size - 1)) % size
-        certain = below(random, length)
-        for at in range(length):
-            changes = not is_sparse
-            if exception == at:
-                changes = is_sparse
-                exception += 1 + failures_before_success(random, wait)
-            if changes or at == certain:
-                own = children[row, at]
-                value = own + weight * (pool[base, at] - own) if toward_best else pool[base, at]
-                value += weight * (pool[first, at] - pool[second, at])
-                if not (is_whole or lower[at] <= value <= upper[at]):  # halfway, so as not to pile up on the bound
-                    value = (own + (lower[at] if value < lower[at] else upper[at])) / 2
-                children[row, at] = settle(value, lower[at], upper[at], is_whole)
+        second = first + 1 + below(random, size - 1)
+        donors = np.uint64(base), np.uint64(first), np.uint64(second - size * (second >= size))
+        pull = weight if toward_best else 1.0
+        for at in range(0 if is_sparse else length):
+            children[row, at] = _moved(parents[row, at], pool, donors, at, pull, weight, lower, upper, is_whole)
+        while exception < length:
+            at, own = exception, parents[row, exception]
+            children[row, at] = _moved(own, pool, donors, at, pull, weight, lower, upper, is_whole) if is_sparse else own
+            exception += 1 + failures_before_success(random, wait)
         exception -= length
+        at = below(random, length)  # one variable changes for certain
+        children[row, at] = _moved(parents[row, at], pool, donors, at, pull, weight, lower, upper, is_whole)
+
+
+@inline
+def _moved(
+    own: float, pool: Array, donors: Any, at: int, pull: float, weight: float, lower: Array, upper: Array, is_whole: bool
+) -> float:
+    value = (1 - pull) * own + pull * pool[donors[0], at] + weight * (pool[donors[1], at] - pool[donors[2], at])
+    inside = min(max(value, lower[at]), upper[at])
+    # Halfway to a bound that it would pass, so as not to pile up on it.
+    return settle(inside if is_whole | (inside == value) else (own + inside) / 2, lower[at], upper[at], is_whole)

@@ -5,17 +5,17 @@ from typing import ClassVar
 import numpy as np
 
 from ...problems import Integers, Reals
-from ...problems.compiled import Array, kernel
+from ...problems.compiled import Array, Call, kernel
 from ...problems.compiled.maths import power
 from ...problems.compiled.random import failures_before_success, normal, uniform, wait_for
 from ...problems.validation import NotNegative, Positive, Rate
-from ..protocols import Context, Variation
+from ..protocols import CompiledVariation, Context
 from .bounds import settle
 
 RESET, GAUSSIAN, POLYNOMIAL = range(3)
 
 
-class RandomReset(Variation):
+class RandomReset(CompiledVariation):
     """Draws a variable afresh, which suits whole numbers that stand for categories."""
 
     spaces = (Reals, Integers)
@@ -26,11 +26,10 @@ class RandomReset(Variation):
     def shape(self) -> float:
         return 0.0
 
-    def vary(self, random: Array, genomes: Array, context: Context) -> Array:
-        space, children = context.space, genomes.copy()
+    def compiled(self, context: Context) -> Call:
+        space = context.space
         rate = 1 / space.length if self.rate is None else self.rate
-        _mutate(random, children, rate, self.kind, self.shape, space.lower, space.upper, space.is_whole)
-        return children
+        return Call(_mutate, (rate, self.kind, self.shape, space.lower, space.upper, space.is_whole))
 
 
 class GaussianMutation(RandomReset):
@@ -57,8 +56,9 @@ class PolynomialMutation(RandomReset):
 
 @kernel
 def _mutate(
-    random: Array, children: Array, rate: float, kind: int, shape: float, lower: Array, upper: Array, is_whole: bool
-) -> None:
+    random: Array, parents: Array, children: Array, pool: Array,
+    rate: float, kind: int, shape: float, lower: Array, upper: Array, is_whole: bool,
+) -> None:  # fmt: skip
     wait = wait_for(rate)
     place = failures_before_success(random, wait)
     while place < children.size:

@@ -73,15 +73,18 @@ def ones_in_row(rows: Array, row: int) -> int:
 @inline
 def nth_one(rows: Array, row: int, rank: int) -> int:
     """The position of the set bit that has `rank` set bits before it, or -1."""
-    for word in range(rows.shape[1]):
-        bits = rows[row, word]
-        ones = count_ones(bits)
-        if rank < ones:
-            for _ in range(rank):
-                bits &= bits - ONE
-            return word * 64 + lowest_one(bits)
-        rank -= ones
-    return -1
+    place = skipped = seen = 0
+    for word in range(rows.shape[1]):  # to the end, since an early exit is mispredicted
+        seen += count_ones(rows[row, word])
+        place, skipped = place + (seen <= rank), seen if seen <= rank else skipped
+    if place == rows.shape[1]:
+        return -1
+    bits = rows[row, np.uint64(place)]
+    for step in range(3):
+        bits &= bits - np.uint64(step < rank - skipped)
+    for _ in range(rank - skipped - 3):
+        bits &= bits - ONE
+    return place * 64 + lowest_one(bits)
 
 
 @inline

@@ -14,7 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
@@ -33,6 +33,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class Call(NamedTuple):
+    """A kernel, and the settings that follow the arguments which its role prescribes."""
+
+    kernel: Callable[..., Any]
+    settings: tuple[Any, ...] = ()
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It must name the kernels and constants it uses directly.
 
@@ -48,6 +55,13 @@ def inline(function: Function) -> Function:
     It skips Numba's reference counting, which otherwise costs more than a small function does.
     """
     return cast(Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def joined(function: Function) -> Function:
+    """A function that calls the kernels it closes over, and is compiled into the kernel that calls it."""
+    # Stored code is linked by name, so two closures of one function must not share theirs.
+    function.__qualname__ = f"{function.__name__}_{_fingerprint(function)[:16]}"
+    return cast(Function, register_jitable(error_model="numpy")(function))
 
 
 def loading_seconds() -> float:
@@ -127,11 +141,11 @@ def announce_compiling(aloud: bool = True) -> None:
 def _fingerprint(function: Callable[..., Any]) -> str:
     """A hash of the function's file, and of every kernel and constant that it reaches."""
     parts = [function.__module__, function.__qualname__, _source_hash(inspect.getfile(function))]
-    for name in function.__code__.co_names:
-        value = function.__globals__.get(name)
+    closed_over = [cell.cell_contents for cell in function.__closure__ or ()]
+    for value in (*map(function.__globals__.get, function.__code__.co_names), *closed_over):
         value = getattr(value, "__wrapped__", value)  # kernels and intrinsics
         if inspect.isfunction(value):
-            parts.append(_fingerprint(value) if value is not function else name)
+            parts.append(_fingerprint(value) if value is not function else "itself")
         elif not (value is None or callable(value) or inspect.ismodule(value)):
             parts.append(pickle.dumps(value).hex())
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()

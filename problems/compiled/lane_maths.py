@@ -3,7 +3,7 @@
 from typing import Any
 
 from .cache import inline
-from .lanes import bits_as_number, if_above, magnitude, number_as_bits
+from .lanes import bits_as_number, if_above, negated_if_odd, number_as_bits
 
 Floats = Any
 
@@ -54,7 +54,7 @@ def _wave(value: Floats, half_turns: Floats, whole: Floats) -> Floats:
     """The sine of `value` less `half_turns` times pi, with the sign turned if `whole` is odd."""
     rest = ((value - half_turns * 3.140625) - half_turns * 9.67502593994e-4) - half_turns * 1.50995799098e-7
     rest = clamp(rest, -1.6, 1.6) + (value - value)  # huge values stay bounded; infinities give NaN
-    rest = if_above(magnitude(whole - 2.0 * nearest_whole(whole * 0.5)), 0.5, 0.0 - rest, rest)
+    rest = negated_if_odd(rest, whole + 1.5 * MANTISSA)
     square = rest * rest
     series = -1 / 5040 + square * (1 / 362880 - square * (1 / 39916800))
     return rest + rest * square * (-1 / 6 + square * (1 / 120 + square * series))

@@ -121,6 +121,17 @@ def magnitude(_: Any, floats: Any) -> Any:
 
 
 @intrinsic
+def negated_if_odd(_: Any, floats: Any, parity: Any) -> Any:
+    """With the sign turned in the lanes where the last bit of `parity` is set."""
+
+    def build(builder: Any, values: Any, parities: Any) -> Any:
+        signs = builder.shl(builder.bitcast(parities, _INTEGER_VECTOR), _INTEGER_VECTOR([31] * FLOATS))
+        return builder.bitcast(builder.xor(builder.bitcast(values, _INTEGER_VECTOR), signs), _FLOAT_VECTOR)
+
+    return _lanewise(build, floats, parity)
+
+
+@intrinsic
 def square_root(_: Any, floats: Any) -> Any:
     def build(builder: Any, vector: Any) -> Any:
         kind = ir.FunctionType(_FLOAT_VECTOR, [_FLOAT_VECTOR])

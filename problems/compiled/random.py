@@ -9,6 +9,8 @@ import hashlib
 import numpy as np
 
 from .cache import Array, inline, kernel
+from .lane_maths import log as lane_log
+from .lanes import FLOATS, load, magnitude, store
 from .maths import log
 
 
@@ -70,6 +72,16 @@ def failures_before_success(random: Array, mean_wait: float) -> int:
 
 
 @inline
+def draw_exponentials(random: Array, draws: Array) -> None:
+    """Fill a float32 array of whole vectors, several times as fast as one by one."""
+    for index in range(0, len(draws), 2):
+        word = random_word(random)
+        draws[index], draws[index + 1] = np.int64(word >> np.uint64(32)), np.int64(word & np.uint64(2**32 - 1))
+    for index in range(0, len(draws), FLOATS):
+        store(draws, index, magnitude(lane_log((load(draws, index) + 0.5) * 2.0**-32)))
+
+
+@inline
 def wait_for(probability: float) -> float:
     return -1.0 / log(1.0 - probability) if 1.0 - probability < 1.0 else np.inf
 
@@ -77,7 +89,7 @@ def wait_for(probability: float) -> float:
 @inline
 def shuffle(random: Array, items: Array) -> None:
     for last in range(len(items) - 1, 0, -1):
-        other = below(random, last + 1)
+        other = np.uint64(below(random, last + 1))
         items[last], items[other] = items[other], items[last]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ..compiled import Array, kernel
+from ..compiled import Array, Call, kernel
 from ..compiled.bitwise import pack
 from ..errors import SkerryError, unknown
 from ..guidance import SuggestsItems
@@ -73,6 +73,9 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         scaled = objectives.copy()
         _classic_scale(scaled, len(self.types))
         return scaled
+
+    def compiled(self) -> tuple[Call, Call] | None:
+        return None if self.required.any() else (self.confusion.measuring, Call(_classic_scale, (len(self.types),)))
 
     def preference(self, objectives: Array) -> Array:
         # Under the classic weights a confused type can be cheaper than an enzyme; to a laboratory it is not.

@@ -1,16 +1,19 @@
 """Which pairs of samples each test leaves confused, as bit masks that a panel of tests ANDs together."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from ..compiled import Array, inline, kernel
+from ..compiled import Array, Call, inline, kernel
 from ..compiled.bitwise import ALL, ONE, ZERO, count_ones, is_set, list_ones, lowest_one, pack, unpack
 from ..compiled.lanes import WORDS, and_words, load, nonzero_words, or_words
 from ..compiled.random import below
 
 REDRAWS = 20
 UNLIMITED_ONE_IN = 8
+MOSTLY_ENOUGH = 7  # tests, after which it pays to ask whether any pair is left
+STRETCH = 6 * WORDS  # as many words as stay in registers
 
 
 class Confusion:
@@ -28,7 +31,7 @@ class Confusion:
         different = pack((classes[:, None] != classes) & (True if wanted is None else wanted))
         self.words, used = different.shape[1], different.size
         # A flat row per test, and a last one with every pair that counts: what the empty panel confuses.
-        self.masks = np.zeros((len(costs) + 1, -(-used // WORDS) * WORDS), dtype=np.uint64)
+        self.masks = np.zeros((len(costs) + 1, -(-used // STRETCH) * STRETCH), dtype=np.uint64)
         self.masks[-1, :used] = different.ravel()
         never = at_most_once = self.masks[-1].copy()
         for row, mask in zip(self.masks[:-1], alike, strict=True):
@@ -38,16 +41,20 @@ class Confusion:
         self._twice = self.masks[-1] & ~at_most_once if twice else never[:0]
         self.inseparable = self._pairs(never)
         self.separable_once = self._pairs(at_most_once & ~never) if twice else self.inseparable[:0]
-        self._class_of_word = classes.astype(np.int64).repeat(self.words)
-        self._word_is_class = len(set(classes.tolist())) == used
+        class_of_word, word_is_class = classes.astype(np.int64).repeat(self.words), len(set(classes.tolist())) == used
+        self._classes = class_of_word, word_is_class
         self._cheapest_first = np.argsort(costs, kind="stable")
         self._no_dearer = np.searchsorted(np.sort(costs), costs, side="right")
 
     def objectives(self, panels: Array) -> Array:
         """Per packed panel: its size, its largest cost, and the classes that look like another class."""
         objectives = np.empty((len(panels), 3))
-        _measure(self.masks, self._twice, self._class_of_word, self._word_is_class, self.costs, panels, objectives)
+        _measure(panels, objectives, *self.measuring.settings)
         return objectives
+
+    @property
+    def measuring(self) -> Call:
+        return Call(_measure, (self.masks, self._twice, *self._classes, self.costs))
 
     def confused_pairs(self, panel: Array, limit: int | None = None) -> Array:
         """The (n, 2) pairs that the tests marked in `panel` leave confused, or `limit` spread among them."""
@@ -90,31 +97,47 @@ class Confusion:
 
 @inline
 def _confused_words(masks: Array, twice: Array, tests: Array, count: int, start: int) -> np.uint64:
-    """A bit for each of the 64 words from `start` in which the first `count` tests leave a pair confused."""
-    width, flags = masks.shape[1], ZERO
-    for block in range(start, min(start + 64, width), WORDS):
-        words = load(masks, (len(masks) - 1) * width + block)
-        if len(twice):
-            needing_two = load(twice, block)
+    """A bit for each word of the stretch from `start` in which the first `count` tests leave a pair confused."""
+    width = masks.shape[1]
+    if len(twice):
+        flags = ZERO
+        for block in range(start, start + STRETCH, WORDS):
+            words, needing_two = load(masks, (len(masks) - 1) * width + block), load(twice, block)
             for index in range(count):
                 missed = load(masks, tests[index] * width + block)
                 words, needing_two = or_words(and_words(words, missed), needing_two), and_words(needing_two, missed)
-        else:
-            for index in range(count):
-                words = and_words(words, load(masks, tests[index] * width + block))
-        flags |= nonzero_words(words) << np.uint64(block - start)
-    return flags
+            flags |= nonzero_words(words) << np.uint64(block - start)
+        return flags
+    # One loop for the whole stretch, since its end is what the processor mispredicts.
+    at = (len(masks) - 1) * width + start
+    a, b, c = load(masks, at), load(masks, at + WORDS), load(masks, at + 2 * WORDS)
+    d, e, f = load(masks, at + 3 * WORDS), load(masks, at + 4 * WORDS), load(masks, at + 5 * WORDS)
+    for index in range(count):
+        at = tests[np.uint64(index)] * width + start
+        a, b = and_words(a, load(masks, at)), and_words(b, load(masks, at + WORDS))
+        c, d = and_words(c, load(masks, at + 2 * WORDS)), and_words(d, load(masks, at + 3 * WORDS))
+        e, f = and_words(e, load(masks, at + 4 * WORDS)), and_words(f, load(masks, at + 5 * WORDS))
+        if index == MOSTLY_ENOUGH and not nonzero_words(or_words(or_words(or_words(a, b), or_words(c, d)), or_words(e, f))):
+            break
+    return _flags(a, b, c) | _flags(d, e, f) << np.uint64(3 * WORDS)
+
+
+@inline
+def _flags(first: Any, second: Any, third: Any) -> np.uint64:
+    return (
+        nonzero_words(first) | nonzero_words(second) << np.uint64(WORDS) | nonzero_words(third) << np.uint64(2 * WORDS)
+    )
 
 
 @kernel
 def _measure(
+    panels: Array,
+    objectives: Array,
     masks: Array,
     twice: Array,
     class_of_word: Array,
     word_is_class: bool,
     costs: Array,
-    panels: Array,
-    objectives: Array,
 ) -> None:
     tests = np.empty(len(masks) + 4, np.int64)
     last_seen = np.full(len(class_of_word), -1)
@@ -122,7 +145,7 @@ def _measure(
         count, dearest, unseparated = list_ones(panels, row, tests), 0.0, 0
         for index in range(count):
             dearest = max(dearest, costs[np.uint64(tests[index])])
-        for start in range(0, masks.shape[1], 64):
+        for start in range(0, masks.shape[1], STRETCH):
             flags = _confused_words(masks, twice, tests, count, start)
             if word_is_class:
                 unseparated += count_ones(flags)
@@ -160,16 +183,16 @@ def _suggest(
 @inline
 def _confused_pair(random: Array, masks: Array, twice: Array, tests: Array, count: int) -> tuple[int, np.uint64]:
     """The word and the mask of a random pair that the tests confuse. The mask is zero if there is none."""
-    stretches = (masks.shape[1] + 63) >> 6
-    start, flags = 64 * below(random, stretches), ZERO
+    stretches = masks.shape[1] // STRETCH
+    start, flags = STRETCH * below(random, stretches), ZERO
     for _ in range(stretches):
-        start = start + 64 if start + 64 < masks.shape[1] else 0
+        start = start + STRETCH if start + STRETCH < masks.shape[1] else 0
         flags = _confused_words(masks, twice, tests, count, start)
         if flags:
             break
     if not flags:
         return 0, ZERO
-    place = start + _random_one(random, flags, min(64, masks.shape[1] - start))
+    place = start + _random_one(random, flags, STRETCH)
     pairs, needing_two = masks[-1, place], twice[place] if len(twice) else ZERO
     for index in range(count):
         missed = masks[tests[index], place]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ..compiled import Array, kernel
+from ..compiled import Array, Call, kernel
 from ..compiled.bitwise import ALL, count_ones, pack, unpack
 from ..compiled.random import random_word
 from ..errors import SkerryError
@@ -54,8 +54,8 @@ class Bits(Space):
     def text(self, genome: Array) -> str:
         return (genome.view(np.uint8) + ord("0")).tobytes().decode()
 
-    def statistic(self, genomes: Array, best: int) -> float:
-        return _mean_distance(genomes, best) / self.length
+    def statistic(self) -> Call:
+        return Call(_mean_distance, (self.length,))
 
     def defaults(self, objectives: int) -> dict[str, Any]:
         settings: dict[str, Any] = {"selection": "tournament"}
@@ -79,9 +79,9 @@ def _random_bits(random: Array, count: int, length: int) -> Array:
 
 
 @kernel
-def _mean_distance(genomes: Array, best: int) -> float:
+def _mean_distance(genomes: Array, best: int, length: int) -> float:
     distance = 0
     for row in range(genomes.shape[0]):
         for word in range(genomes.shape[1]):
             distance += count_ones(genomes[row, word] ^ genomes[best, word])
-    return distance / genomes.shape[0]
+    return distance / genomes.shape[0] / length

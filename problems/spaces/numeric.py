@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..compiled import Array, kernel
+from ..compiled import Array, Call, kernel
 from ..compiled.random import uniform
 from ..errors import SkerryError
 from .space import Space, as_rows
@@ -55,8 +55,8 @@ class Box(Space):
             )
         return values
 
-    def statistic(self, genomes: Array, best: int) -> float:
-        return _mean_scaled_distance(genomes, best, self.lower, self.upper)
+    def statistic(self) -> Call:
+        return Call(_mean_scaled_distance, (self.lower, self.upper))
 
     def defaults(self, objectives: int) -> dict[str, Any]:
         settings: dict[str, Any] = {"selection": {"name": "tournament", "size": 2}, "crossover": "sbx"}

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..compiled import Array, kernel
+from ..compiled import Array, Call, kernel
 from ..errors import SkerryError
 
 
@@ -43,9 +43,9 @@ class Space(ABC):
         """One decoded genome, on one line."""
         return " ".join(map(str, genome.tolist()))
 
-    def statistic(self, genomes: Array, best: int) -> float:
-        """What to log about a population: by default the share of genes unlike those of row `best`."""
-        return _share_of_unequal_genes(genomes, best)
+    def statistic(self) -> Call:
+        """`(genomes, best)` to what is logged of a population: by default the share of genes unlike the best's."""
+        return Call(_share_of_unequal_genes)
 
 
 def as_rows(genomes: Any, length: int) -> Array:

@@ -36,9 +36,12 @@ SLOT = BLOCK + FLOATS  # the spare line keeps slots from landing on the same cac
 OUTPUTS, SQUARED_ERROR, MISTAKES = range(3)
 
 
-def run_trees(trees: Array, columns: Array, depth: int, mode: int, target: Array, weight: Array) -> Array:
+def run_trees(
+    trees: Array, columns: Array, depth: int, mode: int, target: Array, weight: Array, outputs: Array | None = None
+) -> Array:
     """`columns` is (variables, rows). Returns the (trees, rows) outputs, or each tree's weighted total."""
-    outputs = np.empty((len(trees), columns.shape[1] if mode == OUTPUTS else 0), dtype=np.float32)
+    if outputs is None:
+        outputs = np.empty((len(trees), columns.shape[1] if mode == OUTPUTS else 0), dtype=np.float32)
     totals = np.zeros(len(trees))
     work = aligned_floats((len(columns) + 2 + 2 * depth + 1) * SLOT)
     _run(trees, columns, target, weight, mode, work, outputs, totals)
@@ -64,8 +67,10 @@ def _run(
             _interpret(trees, tree, work, slots, vectors, operands)
             result, stride = operands[0, 0], operands[0, 1]
             if mode == OUTPUTS:
-                for row in range(count):
-                    outputs[tree, np.uint64(start + row)] = work[np.uint64(result + (row if stride else 0))]
+                for index in range(count // FLOATS):
+                    store(outputs, tree * rows + start + index * FLOATS, load(work, result + index * stride))
+                for row in range(count - count % FLOATS, count):
+                    outputs[tree, start + row] = work[result + (row if stride else 0)]
                 continue
             sums = repeat(0.0)
             for index in range(vectors):
@@ -122,6 +127,12 @@ def _interpret(trees: Array, tree: int, work: Array, slots: int, vectors: int, o
                 store(
                     work, out + i * FLOATS, _compare(kind, load(work, a + i * a_stride), load(work, b + i * b_stride))
                 )
+        elif kind == SIN:
+            for i in range(vectors):
+                store(work, out + i * FLOATS, sin(load(work, a + i * a_stride)))
+        elif kind == COS:
+            for i in range(vectors):
+                store(work, out + i * FLOATS, cos(load(work, a + i * a_stride)))
         elif kind < IF:
             for i in range(vectors):
                 store(work, out + i * FLOATS, _unary(kind, load(work, a + i * a_stride)))
@@ -154,10 +165,6 @@ def _compare(kind: int, a: Floats, b: Floats) -> Floats:
 
 @inline
 def _unary(kind: int, a: Floats) -> Floats:
-    if kind == SIN:
-        return sin(a)
-    if kind == COS:
-        return cos(a)
     if kind == LOG:
         return log(_or_one(magnitude(a))) + (a - a)
     if kind == EXP:

@@ -61,11 +61,11 @@ def depth_of(trees: Array, row: int, stack: Array) -> int:
     """A lone leaf has depth 1. `stack` is working space, as long as a row."""
     top = 0
     for place in range(1, trees[row, 0] + 1):
-        depth = 0
-        for _ in range(arity(trees[row, place])):
-            top -= 1
-            depth = max(depth, stack[top])
-        stack[top] = depth + 1
+        taken = arity(trees[row, place])
+        top -= taken
+        # Without branches, which no processor can predict here. Unused places count as depth 0.
+        first, second = stack[top] * (taken > 0), stack[min(top + 1, len(stack) - 1)] * (taken > 1)
+        stack[top] = 1 + max(first, second, stack[min(top + 2, len(stack) - 1)] * (taken > 2))
         top += 1
     return int(stack[0])
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ...compiled import Array, kernel
+from ...compiled import Array, Call, kernel
 from ...compiled.random import below
 from ...errors import SkerryError, unknown
 from ...formulas.expression import FUNCTIONS, Expression
@@ -74,7 +74,7 @@ class Trees(Space):
 
     def encode(self, genomes: Any) -> Array:
         trees = np.ascontiguousarray(as_rows(genomes, self.max_nodes + 1), dtype=np.int32)
-        if not _are_well_formed(trees, len(self.variables)) or self.depths(trees).max() > self.max_depth:
+        if not _are_well_formed(trees, len(self.variables), self.max_depth):
             raise SkerryError(f"Expected well-formed trees of at most {self.max_depth} levels.")
         return trees
 
@@ -85,10 +85,13 @@ class Trees(Space):
     def depths(self, trees: Array) -> Array:
         return _depths(trees)
 
-    def outputs(self, trees: Array, inputs: Any) -> Array:
+    def outputs(self, trees: Array, inputs: Any, out: Array | None = None) -> Array:
         """The (trees, rows) float32 values on `inputs`, which has a row per case and a column per variable."""
-        nothing = np.zeros(0, dtype=np.float32)
-        return run_trees(self._checked(trees), self._columns(inputs), self.max_depth, OUTPUTS, nothing, nothing)
+        trees, columns, nothing = self._checked(trees), self._columns(inputs), np.zeros(0, dtype=np.float32)
+        shape = len(trees), columns.shape[1]
+        if out is not None and not (out.shape == shape and out.dtype == np.float32 and out.flags.carray):
+            raise SkerryError(f"out must be a writable float32 array of shape {shape}, in C order.")
+        return run_trees(trees, columns, self.max_depth, OUTPUTS, nothing, nothing, out)
 
     def mean_squared_error(self, trees: Array, inputs: Any, targets: Any) -> Array:
         columns, wanted = self._columns(inputs), np.array(targets, dtype=np.float32)
@@ -112,8 +115,8 @@ class Trees(Space):
     def text(self, genome: Array) -> str:
         return as_text(self.expression(genome))
 
-    def statistic(self, genomes: Array, best: int) -> float:
-        return int(genomes[:, 0].sum()) / len(genomes)
+    def statistic(self) -> Call:
+        return Call(_mean_size)
 
     def defaults(self, objectives: int) -> dict[str, Any]:
         operators = ["subtree_crossover", "subtree_mutation", "point_mutation", "hoist_mutation", "constant_mutation"]
@@ -134,7 +137,7 @@ class Trees(Space):
         table = table[:, None] if table.ndim == 1 else table
         if table.ndim != 2 or table.shape[1] != len(self.variables):
             raise SkerryError(f"Expected inputs with a column for each of {self.variables}, but got {table.shape}.")
-        return np.array(table.T, order="C")
+        return np.require(table.T, requirements="CW")
 
 
 @kernel
@@ -155,6 +158,14 @@ def _fill(
 
 
 @kernel
+def _mean_size(trees: Array, best: int) -> float:
+    nodes = 0
+    for row in range(len(trees)):
+        nodes += trees[row, 0]
+    return nodes / len(trees)
+
+
+@kernel
 def _depths(trees: Array) -> Array:
     depths, stack = np.empty(len(trees), np.int64), np.empty(trees.shape[1], np.int64)
     for row in range(len(trees)):
@@ -163,8 +174,8 @@ def _depths(trees: Array) -> Array:
 
 
 @kernel
-def _are_well_formed(trees: Array, variables: int) -> bool:
-    valid = True
+def _are_well_formed(trees: Array, variables: int, max_depth: int) -> bool:
+    valid, stack = True, np.empty(trees.shape[1] + 3, np.int64)
     for row in range(len(trees)):
         size, stacked = trees[row, 0], 0
         for place in range(1, min(size + 1, trees.shape[1])):
@@ -173,4 +184,5 @@ def _are_well_formed(trees: Array, variables: int) -> bool:
             valid &= stacked > 0 and 0 < node & 255 < len(KINDS)
             valid &= node & 255 != VARIABLE or 0 <= node >> 8 < variables
         valid &= stacked == 1 and size < trees.shape[1]
+        valid = valid and (size <= max_depth or depth_of(trees, row, stack) <= max_depth)
     return valid

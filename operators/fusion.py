@@ -1,0 +1,115 @@
+"""Joining compiled variations into one function, for the island's compiled loop.
+
+A *breeder* is `(random, genomes, pool, marks, account, settings) -> children`, and does what `breed` does.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..problems.compiled import Array, Call, joined
+from .combine import Chain, Mix, adapt, deal, put_rows
+from .population import take_rows
+from .protocols import CompiledVariation, Context, Variation, mark_changed
+
+Function = Callable[..., Any]
+
+
+def breeder(variation: Variation, context: Context) -> Call | None:
+    """None unless every part is compiled. A mix's memory is in its settings, which the breeder changes in place."""
+    if isinstance(variation, CompiledVariation):
+        call = variation.compiled(context)
+        return Call(_single(call.kernel), call.settings)
+    if not isinstance(variation, Chain | Mix) or not variation.of or any(map(_holds_mix, variation.of)):
+        return None
+    combined = Call(_unchanged if isinstance(variation, Chain) else _nobody, ())
+    for part, offset in reversed(variation.parts):
+        if (first := breeder(part, context)) is None:
+            return None
+        join = _then if isinstance(variation, Chain) else _or_else
+        combined = Call(join(first.kernel, combined.kernel), (first.settings, offset, combined.settings))
+    if isinstance(variation, Chain):
+        return combined
+    return Call(_mixed(combined.kernel), (combined.settings, *variation.own_memory(context, 0), variation.adaptive))
+
+
+def learner(variation: Variation) -> Function:
+    """`(counts, settings)`: what `learn` does, given the breeder's settings."""
+    return _learn if isinstance(variation, Mix) else _learn_nothing
+
+
+def _holds_mix(variation: Variation) -> bool:
+    return isinstance(variation, Mix) or (isinstance(variation, Chain) and any(map(_holds_mix, variation.of)))
+
+
+@functools.cache
+def _single(vary: Function) -> Function:
+    def single(random: Array, genomes: Array, pool: Array, marks: Array, account: int, settings: Any) -> Array:
+        children = genomes.copy()
+        vary(random, genomes, children, pool, *settings)
+        mark_changed(genomes, children, marks, account)
+        return children
+
+    return joined(single)
+
+
+@functools.cache
+def _then(first: Function, rest: Function) -> Function:
+    def then(random: Array, genomes: Array, pool: Array, marks: Array, account: int, settings: Any) -> Any:
+        children = first(random, genomes, pool, marks, account + settings[1], settings[0])
+        return rest(random, children, pool, marks, account, settings[2])
+
+    return joined(then)
+
+
+@functools.cache
+def _or_else(first: Function, rest: Function) -> Function:
+    def or_else(
+        random: Array, genomes: Array, children: Array, pool: Array, marks: Array,
+        rows: Array, bounds: Array, settings: Any,
+    ) -> None:  # fmt: skip
+        dealt = rows[bounds[0] : bounds[1]]
+        if len(dealt):
+            their_marks = np.zeros(len(dealt), np.int64)
+            bred = first(random, take_rows(genomes, dealt), pool, their_marks, settings[1], settings[0])
+            put_rows(children, marks, dealt, bred, their_marks)
+        rest(random, genomes, children, pool, marks, rows, bounds[1:], settings[2])
+
+    return joined(or_else)
+
+
+@functools.cache
+def _mixed(parts: Function) -> Function:
+    def mixed(random: Array, genomes: Array, pool: Array, marks: Array, account: int, settings: Any) -> Array:
+        children = np.empty_like(genomes)
+        rows, bounds = deal(random, len(genomes), settings[2])
+        parts(random, genomes, children, pool, marks, rows, bounds, settings[0])
+        return children
+
+    return joined(mixed)
+
+
+@joined
+def _unchanged(random: Array, genomes: Array, pool: Array, marks: Array, account: int, settings: Any) -> Array:
+    return genomes
+
+
+@joined
+def _nobody(
+    random: Array, genomes: Array, children: Array, pool: Array, marks: Array, rows: Array, bounds: Array, settings: Any
+) -> None:
+    pass
+
+
+@joined
+def _learn(counts: Array, settings: Any) -> None:
+    _, evidence, shares, bounds, given, is_adaptive = settings
+    if is_adaptive:
+        adapt(counts, evidence, shares, bounds, given)
+
+
+@joined
+def _learn_nothing(counts: Array, settings: Any) -> None:
+    pass
