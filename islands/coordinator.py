@@ -46,13 +46,17 @@ def last_generation(plan: Plan) -> int:
     return limit
 
 
-def coordinate(plan: Plan, runner: Runner, state: RunState | None = None, is_watched: bool = False) -> Iterator[tuple[Leg, RunState]]:
+def coordinate(
+    plan: Plan, runner: Runner, state: RunState | None = None, is_watched: bool = False
+) -> Iterator[tuple[Leg, RunState]]:
     """Run from the start, or from `state`. Yields each leg with the state after it; the last has stopped.
 
     If it `is_watched`, a leg ends with every epoch, even where nothing migrates.
     """
     last = last_generation(plan)
-    schedule = Schedule(plan, runner, state.states if state else [], state.in_transit if state else [], last, is_watched)
+    schedule = Schedule(
+        plan, runner, state.states if state else [], state.in_transit if state else [], last, is_watched
+    )
     origin = _clock(runner) - (state.seconds if state else 0.0)
     for leg in schedule.legs():
         state = _merge(plan, state, leg, max(_clock(runner) - origin, 0.0))

@@ -99,7 +99,7 @@ def write_result(plan: Plan, folder: Folder, state: RunState, backend: str) -> R
             + _first_failure(folder)
         )
     problem, facts = plan.problem, jsonable(plan.problem.facts())
-    front = Front(solution_table(plan, final_front(plan, state.front)), problem.objectives, facts)
+    front = Front(solution_table(plan, final_front(plan, state.front, state.best)), problem.objectives, facts)
     overall = published(plan, state.best).best(plan.run.best_size)
     per_island = Findings.join(state.island_bests)
     per_island = published(plan, per_island.take(per_island.island.argsort()))

@@ -49,7 +49,13 @@ def _cut_periods(plan: Plan, is_watched: bool) -> list[int]:
 
 class Schedule:
     def __init__(
-        self, plan: Plan, runner: Runner, states: list[IslandState], in_transit: list[Migrants], last: int, is_watched: bool
+        self,
+        plan: Plan,
+        runner: Runner,
+        states: list[IslandState],
+        in_transit: list[Migrants],
+        last: int,
+        is_watched: bool,
     ) -> None:
         self.periods = _cut_periods(plan, is_watched)
         self.plan, self.runner, self.last = plan, runner, last

@@ -92,8 +92,15 @@ def published(plan: Plan, found: Findings) -> Findings:
     return Findings(population, found.island, found.generation)
 
 
-def final_front(plan: Plan, front: Findings) -> Findings:
-    parts, known = [published(plan, front.thinned(plan.run.front_size))], plan.problem.known_solutions()
+def published_front(plan: Plan, front: Findings, best: Findings) -> Findings:
+    """In its final form a solution may score worse, and one of the runners-up then takes its place."""
+    front = front.thinned(plan.run.front_size)
+    final = published(plan, front)
+    return front if final is front else Findings.front_of([final, published(plan, best)])
+
+
+def final_front(plan: Plan, front: Findings, best: Findings) -> Findings:
+    parts, known = [published_front(plan, front, best)], plan.problem.known_solutions()
     if known is not None and len(known):
         last = np.full(len(known), np.iinfo(np.int64).max)  # so that an equal find of the search stays
         parts.append(Findings(_scored(plan, known), np.full(len(known), OUTSIDE_THE_SEARCH), last))

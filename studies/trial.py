@@ -12,7 +12,7 @@ from ..islands.coordinator import RunState, coordinate
 from ..islands.plan import Plan
 from ..islands.runners import LocalRunner
 from ..islands.schedule import Leg
-from ..islands.solutions import published
+from ..islands.solutions import published_front
 from ..islands.tally import EVALUATIONS, OBJECTIVES, STATISTIC, VIOLATION
 from ..operators import Population
 from ..problems.compiled import Array
@@ -65,7 +65,7 @@ def _outcome(trial: Trial, state: RunState, curve: "_Curve") -> Outcome:
     front = state.front.thinned(plan.run.front_size)
     scores = _scores(trial, front.population.objectives, front.population.violation)
     columns = curve.columns(front.generation, scores)
-    final = published(plan, front).front().population
+    final = published_front(plan, front, state.best).population
     best = np.lexsort((final.score, problem.preference(final.objectives)))[0]
     row = {
         "configuration": trial.configuration,

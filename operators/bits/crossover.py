@@ -4,7 +4,7 @@ import numpy as np
 
 from ...problems import Bits
 from ...problems.compiled import Array, Call, kernel
-from ...problems.compiled.bitwise import ALL, ZERO, count_ones, nth_one
+from ...problems.compiled.bitwise import ALL, count_ones, nth_one
 from ...problems.compiled.random import below, random_word, uniform
 from ...problems.validation import Count, Rate
 from ..protocols import CompiledVariation, Context, Variation, mate_of

@@ -29,7 +29,7 @@ def _flip(random: Array, parents: Array, children: Array, pool: Array, length: i
     while wait < np.inf:
         draw_exponentials(random, draws)
         for draw in draws:
-            place += 1 + int(min(draw * wait, 1e18))
+            place += 1 + int(min(float(draw) * wait, 1e18))
             if place >= end:
                 return
             row = int((place + 0.5) * rows_per_bit)

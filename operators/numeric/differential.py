@@ -52,7 +52,9 @@ def _differ(
             children[row, at] = _moved(parents[row, at], pool, donors, at, pull, weight, lower, upper, is_whole)
         while exception < length:
             at, own = exception, parents[row, exception]
-            children[row, at] = _moved(own, pool, donors, at, pull, weight, lower, upper, is_whole) if is_sparse else own
+            children[row, at] = (
+                _moved(own, pool, donors, at, pull, weight, lower, upper, is_whole) if is_sparse else own
+            )
             exception += 1 + failures_before_success(random, wait)
         exception -= length
         at = below(random, length)  # one variable changes for certain
@@ -61,7 +63,15 @@ def _differ(
 
 @inline
 def _moved(
-    own: float, pool: Array, donors: Any, at: int, pull: float, weight: float, lower: Array, upper: Array, is_whole: bool
+    own: float,
+    pool: Array,
+    donors: Any,
+    at: int,
+    pull: float,
+    weight: float,
+    lower: Array,
+    upper: Array,
+    is_whole: bool,
 ) -> float:
     value = (1 - pull) * own + pull * pool[donors[0], at] + weight * (pool[donors[1], at] - pool[donors[2], at])
     inside = min(max(value, lower[at]), upper[at])

@@ -37,14 +37,13 @@ class Catalogue:
 
     def find(self, name: str) -> tuple[Enzyme, str]:
         """An enzyme by any isoschizomer's name in any letter case, and that name as it is properly spelt."""
-        key = re.sub(r"\s|-?hf(v2)?$", "", name.lower())
-        key = re.sub("[123]$", lambda digit: "i" * int(digit[0]), key)  # EcoR1
+        key = _key(name)
         if key in self._by_name:
             return self._by_name[key]
         from Bio.Restriction import AllEnzymes
 
         for known in AllEnzymes:
-            if str(known).lower() == key:
+            if _key(str(known)) == key:
                 why = (
                     "cuts only methylated DNA" if str(known) in METHYLATION_DEPENDENT else "is not sold, or cuts twice"
                 )
@@ -79,7 +78,13 @@ class Catalogue:
 
     @functools.cached_property
     def _by_name(self) -> dict[str, tuple[Enzyme, str]]:
-        return {name.lower(): (enzyme, name) for enzyme in self.enzymes for name in enzyme.sold_as}
+        return {_key(name): (enzyme, name) for enzyme in self.enzymes for name in enzyme.sold_as}
+
+
+def _key(name: str) -> str:
+    """The same for EcoRI, ecoR I, EcoR1 and EcoRI-HF."""
+    bare = re.sub(r"[\s_-]|hf(v2)?$", "", name.strip().lower())
+    return re.sub("[123]$", lambda digit: "i" * int(digit[0]), bare)
 
 
 @functools.cache

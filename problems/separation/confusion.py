@@ -117,7 +117,9 @@ def _confused_words(masks: Array, twice: Array, tests: Array, count: int, start:
         a, b = and_words(a, load(masks, at)), and_words(b, load(masks, at + WORDS))
         c, d = and_words(c, load(masks, at + 2 * WORDS)), and_words(d, load(masks, at + 3 * WORDS))
         e, f = and_words(e, load(masks, at + 4 * WORDS)), and_words(f, load(masks, at + 5 * WORDS))
-        if index == MOSTLY_ENOUGH and not nonzero_words(or_words(or_words(or_words(a, b), or_words(c, d)), or_words(e, f))):
+        if index == MOSTLY_ENOUGH and not nonzero_words(
+            or_words(or_words(or_words(a, b), or_words(c, d)), or_words(e, f))
+        ):
             break
     return _flags(a, b, c) | _flags(d, e, f) << np.uint64(3 * WORDS)
 

@@ -137,7 +137,7 @@ class Trees(Space):
         table = table[:, None] if table.ndim == 1 else table
         if table.ndim != 2 or table.shape[1] != len(self.variables):
             raise SkerryError(f"Expected inputs with a column for each of {self.variables}, but got {table.shape}.")
-        return np.require(table.T, requirements="CW")
+        return np.require(table.T, requirements=["C", "W"])
 
 
 @kernel

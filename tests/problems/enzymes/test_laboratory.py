@@ -72,6 +72,7 @@ def test_isoschizomers_are_merged_and_methylation_dependent_enzymes_left_out():
     names = [name for enzyme in catalogue.enzymes for name in enzyme.sold_as]
     assert len(names) == len(set(names))
     assert "DpnI" not in names
+    assert [catalogue.find(name)[1] for name in names] == names
     assert catalogue.find("afai")[0] == catalogue.find("RsaI")[0] != catalogue.find("Csp6I")[0]
     assert list(catalogue.named(["ecori-HF, Hae III;dde1", "AluI MseI"]).values()) == [
         *("EcoRI", "HaeIII", "DdeI", "AluI", "MseI")
