@@ -107,8 +107,8 @@ def test_a_signal_leaves_a_checkpoint_and_meanwhile_the_logs_are_readable_and_th
     reached = int(message.partition("after generation ")[2].partition(".")[0])
     assert Path(f"run/checkpoint/manifest-{reached:012d}.json").exists()
     assert resume("run", generations=reached + 3, backend="local").generations == reached + 3
-    counted = duckdb.sql("SELECT count(*), count(DISTINCT generation) FROM 'run/generations.parquet'").fetchone()
-    assert counted == (2 * (reached + 4), reached + 4)
+    counted = duckdb.sql("SELECT count(*), count(DISTINCT generation) FROM 'run/generations.parquet'").fetchall()
+    assert counted == [(2 * (reached + 4), reached + 4)]
 
 
 def test_a_run_without_any_checkpoint_starts_again():
