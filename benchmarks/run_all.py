@@ -10,7 +10,7 @@ from llvmlite import binding
 
 NAMES = (
     *("classic_ga", "hpv_front", "real_valued", "trees", "start_up", "parallel", "scaling"),
-    *("large_inputs", "many_runs", "solution_quality", "classifiers", "reliability"),
+    *("large_inputs", "many_runs", "solution_quality", "classifiers", "reliability", "exactness"),
 )
 
 if __name__ == "__main__":

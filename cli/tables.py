@@ -1,6 +1,7 @@
 """The commands for tables: formulas and feature selection."""
 
 import itertools
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,36 +12,34 @@ from .summaries import summary_of
 
 TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file.")]
 Target = Annotated[str, Option(metavar="COLUMN", help="The column that holds the classes.")]
-TestSize = Annotated[float | None, Option(help="The share of rows held out; 0 trains on every row. [default: 0.3]")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet, if several could be meant.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, if the file leaves it open.")]
-Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")]
-Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an identifier.")]
-Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Treat a column's numbers as categories.")]
 Size = Annotated[int | None, Option(help="Take the best formula of at most this many nodes instead.")]
+
+
+@dataclass
+class Reading:
+    test_size: Annotated[float | None, Option(help="The share held out; 0 trains on every row. [default: 0.3]")] = None
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")] = None
+    keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Use one that looks like an identifier.")] = None
+    categorical: Annotated[list[str] | None, Option(metavar="COLUMN", help="Read its numbers as categories.")] = None
+    sheet: Sheet = None
+    decimal: Decimal = None
 
 
 @spread
 def classify(
     table: TableFile,
     target: Target,
+    reading: Reading,
     search: Search,
-    test_size: TestSize = None,
     positive: Annotated[str | None, Option(metavar="CLASS", help="[default: yes, true or 1, else the rarer]")] = None,
     class_weight: Annotated[str | None, Option(metavar="balanced", help="Count both classes equally.")] = None,
     max_nodes: Annotated[int | None, Option(help="The largest formula. [default: 100]")] = None,
-    ignore: Ignore = None,
-    keep: Keep = None,
-    categorical: Categorical = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
 ) -> str:
     """Evolve a readable formula that predicts a column of two classes."""
-    result = search.evolve(
-        "classify", table.stem,
-        table=table, target=target, test_size=test_size, positive=positive, class_weight=class_weight,
-        max_nodes=max_nodes, ignore=ignore, keep=keep, categorical=categorical, sheet=sheet, decimal=decimal,
-    )  # fmt: skip
+    own = {"positive": positive, "class_weight": class_weight, "max_nodes": max_nodes}
+    result = search.evolve("classify", table.stem, table=table, target=target, **own, **asdict(reading))
     return summary_of(result, search.as_json)
 
 
@@ -72,23 +71,15 @@ def export(
 def select(
     table: TableFile,
     target: Target,
+    reading: Reading,
     search: Search,
     max_features: Annotated[int | None, Option(help="The most columns to choose. [default: 20]")] = None,
     score: Annotated[str | None, Option(metavar="linear|separability", help="How to judge a subset.")] = None,
     estimator: Annotated[
         str | None, Option(help="Judge by cross-validating this, such as sklearn.svm.SVC or FILE.py:NAME.")
     ] = None,
-    test_size: TestSize = None,
-    ignore: Ignore = None,
-    keep: Keep = None,
-    categorical: Categorical = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
 ) -> str:
     """Find the few columns that predict another."""
-    result = search.evolve(
-        "select", table.stem,
-        table=table, target=target, max_features=max_features, score=score, estimator=estimator,
-        test_size=test_size, ignore=ignore, keep=keep, categorical=categorical, sheet=sheet, decimal=decimal,
-    )  # fmt: skip
+    own = {"max_features": max_features, "score": score, "estimator": estimator}
+    result = search.evolve("select", table.stem, table=table, target=target, **own, **asdict(reading))
     return summary_of(result, search.as_json)

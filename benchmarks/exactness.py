@@ -1,0 +1,42 @@
+"""Whether kernels compiled for the plainest processor give the very same runs."""
+
+import harness
+
+import os
+import tempfile
+
+from skerry import open_run
+
+RUNS = (
+    "hpv --generations 50",
+    "hpv --preset sga --generations 2000",
+    "rastrigin --generations 2000",
+    "dtlz2 --generations 50",
+    "tsp --generations 200",
+    "breast-cancer --generations 40",
+    "breast-cancer --preset gplab --generations 15",
+)
+
+
+def logs(run, **environment):
+    with tempfile.TemporaryDirectory() as folder:
+        words = ("-m", "skerry", "run", *run.split(), "--seed", 1, "--backend", "local", "--out", folder)
+        harness.command(*words, env=os.environ | environment)
+        result = open_run(folder)
+        tables = (
+            result.table("generations").drop_columns("seconds"),
+            result.table("front"),
+            result.table("migrations"),
+        )
+    return [repr(table.to_pydict()) for table in tables]
+
+
+def main():
+    same = [logs(run) == logs(run, NUMBA_CPU_NAME="generic") for run in RUNS]
+    rows = [(f"`{run}`", "identical" if holds else "DIFFERENT") for run, holds in zip(RUNS, same, strict=True)]
+    harness.show("Under NUMBA_CPU_NAME=generic", ("", "front and logs"), rows)
+    assert all(same)
+
+
+if __name__ == "__main__":
+    main()
