@@ -24,7 +24,12 @@ def left_out(best: "Solution") -> str:
     if any("identifier" in reason for reason in best["left_out"].values()):
         lines.append("If such a column is a measurement after all, name it with --keep.")
     if best["unlabelled_rows"]:
-        lines.append(f"Left out {best['unlabelled_rows']:,} rows in which {best['target']!r} is blank.")
+        lines.append(f"Left out the rows in which {best['target']!r} is blank: {best['unlabelled_rows']:,}.")
+    if best["repeated_test_rows"] > best["test_rows"] / 10:
+        lines.append(
+            f"{best['repeated_test_rows']:,} held-out rows equal a training row. If they are copies, the held-out "
+            "figures are too good: remove them."
+        )
     return "\n".join(lines)
 
 
@@ -64,7 +69,9 @@ def _confusion(best: "Solution") -> str:
         for label, matrix in parts
         for name, counts in zip(classes, matrix or (), strict=False)
     ]
-    return "Confusion matrix\n" + table(("", *header), rows)
+    is_silent = not all(map(any, zip(*best["train_confusion"], strict=True)))
+    advice = "\n  It only ever predicts one class. To find a rare one, try --class-weight balanced." * is_silent
+    return "Confusion matrix\n" + table(("", *header), rows) + advice
 
 
 def _other_sizes(result: "Result") -> str | None:
@@ -77,11 +84,12 @@ def _other_sizes(result: "Result") -> str | None:
             one["size"],
             percent(one["train_accuracy"]),
             percent(one["test_accuracy"]),
+            percent(one["test_balanced_accuracy"]),
             "<" * (one["size"] == result.best["size"]),
         )
         for place, one in enumerate(front)
         if place in places or one["size"] == result.best["size"]
     ]
     return "Other sizes, for --size N in show, predict and export\n" + table(
-        ("nodes", "training", "held out", ""), rows
+        ("nodes", "training", "held out", "balanced", ""), rows
     )

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-import itertools
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
@@ -85,6 +85,6 @@ def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
 
 
 def new_folder(name: str) -> str:
-    stem = re.sub(r"[^\w-]+", "-", Path(name.partition(".py:")[0]).stem) + time.strftime("-%Y%m%d-%H%M%S")
-    candidates = (Path("runs", stem + (f"-{number}" if number > 1 else "")) for number in itertools.count(1))
-    return str(next(path for path in candidates if not path.exists()))
+    """The random part keeps apart commands that start in the same second."""
+    stem = re.sub(r"[^\w-]+", "-", Path(name.partition(".py:")[0]).stem)
+    return str(Path("runs", f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"))

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
 
 SHOWN_RECORDS = 60
 REMARKS = {
+    "types_not_amplified": "Types that these primers miss altogether (try more --mismatches)",
     "not_amplified": "Left out, because they do not amplify",
     "amplified_more_than_once": "Amplified more than once; only the best-matching product is used",
     "across_origin": "Amplified across the origin (--linear forbids that)",
+    "perhaps_partial": "Short, or with gaps at an end; if only partly sequenced, remove them or give primers",
     "reversed": "Read from the other strand, to match the rest",
     "ambiguous": "With ambiguous bases, which never count as a difference",
     "inseparable": "Pairs that no allowed enzyme separates, left out of the objective",
@@ -33,6 +35,7 @@ def panel_summary(result: "Result") -> str:
         for count, one in by_count.items()
     ]
     header = ("enzymes", "fragments", "F", "proved", "panel")
+    skipped = " (the others gain nothing)" * (bool(rows) and len(rows) <= max(by_count) - min(by_count))
     is_drawn = result.folder.exists("gel.png") and best is result.recommended
     return paragraphs(
         _sequences(best),
@@ -40,7 +43,7 @@ def panel_summary(result: "Result") -> str:
         _closest(best),
         _files(str(result.folder), best["enzymes"]) if is_drawn else None,
         _recommendation(best),
-        "Best fully separating panel at each count\n" + table(header, rows) if rows else None,
+        f"Best fully separating panel at each count{skipped}\n" + table(header, rows) if rows else None,
     )
 
 
@@ -66,17 +69,26 @@ def digest_summary(summary: Mapping[str, Any]) -> str:
 
 
 def identification_summary(found: "Identification", error: float) -> str:
-    within = f"with sizes within {error:g}%"
+    within, lines = f"with sizes within {error:g}%", []
     if found.matches:
         heading = "Match" if len(found.matches) == 1 else f"{len(found.matches)} types fit"
-        return f"{heading}, {within}: {', '.join(found.matches)}\n  Sequences that fit: {listed(found.sequences)}"
+        lines += [
+            f"{heading}, {within}: {', '.join(found.matches)}",
+            f"  Sequences that fit: {listed(found.sequences)}",
+        ]
+    if found.doubtful:
+        lines.append(f"  Only by way of ambiguous bases, so in doubt: {listed(found.doubtful)}")
     if found.mixtures:
-        mixtures = "\n".join(f"  {first} + {second}" for first, second in found.mixtures)
-        return f"No single type fits. A mixture of two would explain the bands, {within}:\n{mixtures}"
-    return (
-        f"No match: no type, and no mixture of two, gives these bands {within}.\n"
-        "It may be another type or variant, or the digest may be incomplete."
-    )
+        lines.append(f"No single type {'surely ' * bool(found.matches)}fits. A mixture of two would, {within}:")
+        lines += [f"  {first} + {second}" for first, second in found.mixtures]
+    if not lines:
+        lines.append(f"No match: no type, and no mixture of two, gives these bands {within}.")
+        lines.append("It may be another type or variant, or the digest may be incomplete.")
+    lines += [
+        f"{name} shows no cut. If that digest failed, it could be {listed(types)}."
+        for name, types in found.if_uncut.items()
+    ]
+    return "\n".join(lines)
 
 
 def _proved(panel: "Solution") -> str:
@@ -87,6 +99,13 @@ def _sequences(facts: Mapping[str, Any]) -> str:
     lines = [facts["credit"]] if "credit" in facts else []
     if "pcr" in facts:
         lines.append(f"{facts['sequences']:,} of {facts['records_read']:,} records amplify ({facts['pcr']}).")
+    if "lengths" in facts:
+        lines.append("Without primers, the records are the products: {:,} to {:,} bp.".format(*facts["lengths"]))
+    if facts["confused_variants"]:
+        lines.append(
+            f"These are reference genomes. With their known variants, {facts['confused_variants']:,} pairs of "
+            "different types look the same: for real samples, use hpv-lineages."
+        )
     if "types_from" in facts:
         types = f"{facts['types']:,} type{'s' * (facts['types'] > 1)}"
         lines.append(f"Found {types} in {facts['sequences']:,} sequences, by {facts['types_from']}.")
@@ -132,6 +151,8 @@ def _on_gel(gel: Mapping[str, Any]) -> str:
 def _recommendation(best: "Solution") -> str:
     where, fewest = _on_gel(best["gel"]), best["minimum_count"]
     types = f"all {best['types']} types"
+    if lost := len(best.get("types_not_amplified", ())):
+        types = f"the {best['types']} of {best['types'] + lost} types that amplify"
     if best["only_types"]:
         types = (
             f"{listed(best['only_types'], 5, ', ', '')} from {'the rest' if best['as_group'] else 'every other type'}"

@@ -56,8 +56,9 @@ def panel(
     search: Search,
 ) -> str:
     """Choose restriction enzymes that tell sequences apart."""
-    from ..islands.panels import is_built_in
+    from ..islands.panels import is_built_in, refuse_changed_assay
 
+    refuse_changed_assay(fasta, asdict(assay))
     name, source = (fasta, {}) if is_built_in(fasta) else ("panel", {"fasta": fasta})
     result = search.evolve(
         name, fasta, **source, **asdict(assay),

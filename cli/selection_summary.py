@@ -17,6 +17,10 @@ def selection_summary(result: "Result") -> str:
     ]
     share = f"{len(best['features'])} of {best['columns_offered']:,} columns"
     lines = [f"Selected {share} for {best['target']}: {best['solution']}"]
+    if best["classes"] > 2:
+        lines.append(
+            f"  The target was read as {best['classes']} classes. If it is a number to predict, use --quantity."
+        )
     if best["test_rows"]:
         figure = "accuracy" if "test_accuracy" in best else "R²"
         baseline = percent(best["test_baseline"]) if "test_accuracy" in best else f"{best['test_baseline']:.3f}"
@@ -24,6 +28,8 @@ def selection_summary(result: "Result") -> str:
             f"  On {best['test_rows']:,} rows that the search never saw, the {figure} is {_held_out(best)}; "
             f"without any column it is {baseline}."
         )
+        if "test_balanced_accuracy" in best:
+            lines.append(f"  The balanced accuracy on them is {percent(best['test_balanced_accuracy'])}.")
     else:
         lines.append("  Every row was used for the search, so there is no test figure.")
     if best.get("inseparable_pairs"):

@@ -13,8 +13,9 @@ SHOWN_OF_RANKING = 15
 def size_summary(size: dict[str, Any]) -> str:
     evaluations = f", of at most {size['evaluations']:,} evaluations in all" if size["evaluations"] else ""
     done = f" {size['done']:,} are done." * bool(size["done"])
+    repeats = f" Left out are {size['repeats']:,} combinations that only repeat another." * bool(size["repeats"])
     count = f"{size['configurations']:,} configurations by {size['seeds']:,} seeds: {size['runs']:,} runs"
-    return paragraphs(f"{count}{evaluations}.{done}", size["warning"])
+    return paragraphs(f"{count}{evaluations}.{done}{repeats}", size["warning"])
 
 
 def study_summary(study: "Study", as_json: bool) -> str:

@@ -1,6 +1,8 @@
 """The commands for tables: formulas and feature selection."""
 
 import itertools
+import sys
+import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
@@ -50,7 +52,11 @@ def predict(
     from ..islands import load_model
     from ..problems.spreadsheet import as_csv
 
-    found = load_model(folder, size).predictions(table, sheet=sheet, decimal=decimal)
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", UserWarning)
+        found = load_model(folder, size).predictions(table, sheet=sheet, decimal=decimal)
+    for note in notes:
+        print(f"Note: {note.message}", file=sys.stderr)
     parts = (zip(*part.to_pydict().values(), strict=True) for part in found.to_batches(10_000))
     return as_csv(found.column_names, itertools.chain.from_iterable(parts))
 
@@ -78,8 +84,11 @@ def select(
     estimator: Annotated[
         str | None, Option(help="Judge by cross-validating this, such as sklearn.svm.SVC or FILE.py:NAME.")
     ] = None,
+    quantity: Annotated[
+        bool | None, Option("--quantity/--classes", help="[default: a quantity if it has over 20 distinct numbers]")
+    ] = None,
 ) -> str:
     """Find the few columns that predict another."""
-    own = {"max_features": max_features, "score": score, "estimator": estimator}
+    own = {"max_features": max_features, "score": score, "estimator": estimator, "quantity": quantity}
     result = search.evolve("select", table.stem, table=table, target=target, **own, **asdict(reading))
     return summary_of(result, search.as_json)

@@ -1,5 +1,6 @@
 """Skerry as scikit-learn estimators."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
@@ -42,7 +43,13 @@ class _Evolving(BaseEstimator):
         own = {"seed": seed, "islands": self.islands, "population": self.population, "generations": self.generations}
         given = {key: value for key, value in (self.settings or {}).items() if not key.startswith("problem.")}
         settings: dict[str, Any] = own | more | given
-        return evolve(problem, backend=self.backend, **settings)
+        result = evolve(problem, backend=self.backend, **settings)
+        for name, reason in result.best["left_out"].items():
+            if "identifier" in reason or "dates" in reason:
+                warnings.warn(
+                    f"Left out {name!r}: {reason}. To use it: settings={{'problem.keep': [{name!r}]}}", stacklevel=3
+                )
+        return result
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         """A data frame's columns as they are, text and all; anything else as checked numbers."""
@@ -62,6 +69,8 @@ class _Evolving(BaseEstimator):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         columns, y = self._columns(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(next(iter(columns.values())), y)
+        if y.dtype == object and any(label is None or str(label) in ("nan", "<NA>") for label in y):
+            raise ValueError("y has missing labels. Drop those rows.")
         if not is_quantity:
             check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
@@ -87,7 +96,7 @@ class _Evolving(BaseEstimator):
 
 
 class FormulaClassifier(ClassifierMixin, _Evolving):
-    """Evolves one readable formula for two classes. It takes text columns and blanks as they are.
+    """Evolves one readable formula for two classes. It takes a data frame's text and blanks as they are.
 
     After `fit`, `formula_` is its text, `size_` its number of nodes, `left_out_` the columns that it was
     not offered, and `model_.export("sql")` writes it in another language. `settings` are further keys
@@ -117,6 +126,8 @@ class FormulaClassifier(ClassifierMixin, _Evolving):
             raise ValueError(f"Only binary classification is supported, but y holds {classes.tolist()[:10]}.")
         weights: Any = self.class_weight
         if isinstance(weights, Mapping):
+            if strangers := [label for label in weights if label not in classes.tolist()]:
+                raise ValueError(f"class_weight names {strangers[0]!r}, but the classes are {classes.tolist()}.")
             weights = [weights.get(label, 1.0) for label in classes.tolist()]
         given = {"positive": "1", "class_weight": weights, "max_nodes": self.max_nodes, **implied_options(self.preset)}
         options = self._options(ClassifierOptions, table, **given)
@@ -132,6 +143,7 @@ class FormulaClassifier(ClassifierMixin, _Evolving):
         return self.model_.scores_of(Table.from_columns(self._columns(X, reset=False), "X"))
 
     def predict_proba(self, X: Any) -> Array:
+        """The default model's value is log-odds. A tree's is not, so these are then only a ranking."""
         chance = probability(self.decision_function(X))
         return np.column_stack([1 - chance, chance])
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..problems import SkerryError
 from ..problems.enzymes import fragments, hpv
 from ..problems.enzymes.fragments import FragmentTable
-from ..problems.enzymes.from_sequences import DigestOptions, fragment_table
+from ..problems.enzymes.from_sequences import DigestOptions, SequenceOptions, fragment_table
 from ..problems.enzymes.gel import GELS, Gel, GelOptions
 from ..problems.enzymes.readings import SIZING_ERROR, Identification, identify_bands
 from ..problems.enzymes.typing_panel import Panel
@@ -28,6 +28,7 @@ def digest(sequences: Location, enzymes: str | Iterable[str], *, out: Location |
     """
     given = {key: value for key, value in options.items() if value is not None}
     kind = GelOptions if is_built_in(sequences) else DigestOptions
+    refuse_changed_assay(sequences, given)
     settings = kind(**checked_arguments(kind, given, ""))
     gel, folder = settings.make_gel(), Folder(out)
     folder.require_empty()
@@ -38,10 +39,12 @@ def digest(sequences: Location, enzymes: str | Iterable[str], *, out: Location |
     names = list(table.catalogue.named(checked(Names, enzymes, "enzymes")).values())
     if not names:
         raise SkerryError("No enzyme was named. Give them as in --enzymes RsaI,DdeI.")
-    panel = Panel(table, gel, names)
+    panel = Panel(table, gel, names, known)
     if out is not None:
-        folder.write(fragments.FILE, known.to_json())
-        folder.write_json(DIGEST, {"format": FORMAT} | panel.summary())
+        with folder.claimed():
+            folder.require_empty()
+            folder.write(fragments.FILE, known.to_json())
+            folder.write_json(DIGEST, {"format": FORMAT} | panel.summary())
     return panel
 
 
@@ -51,7 +54,7 @@ def load_panel(run: Result | Location) -> Panel:
     if result.summary["kind"] != "panel":
         raise SkerryError(f"The run in {result.folder} holds no panel. Give a run of `skerry panel`.")
     table = FragmentTable.from_json(result.folder.read(fragments.FILE))
-    return Panel(table.first(result.best["sequences"]), Gel(**result.best["gel"]), result.best["enzymes"])
+    return Panel(table.first(result.best["sequences"]), Gel(**result.best["gel"]), result.best["enzymes"], table)
 
 
 def identify(
@@ -71,6 +74,11 @@ def identify(
     else:
         gel = load_panel(run).gel
     return identify_bands(FragmentTable.from_json(folder.read(fragments.FILE)), gel, bands, error)
+
+
+def refuse_changed_assay(sequences: Location, options: Mapping[str, Any]) -> None:
+    if is_built_in(sequences) and any(options.get(key) is not None for key in SequenceOptions.__dataclass_fields__):
+        raise SkerryError(f"The primers and types of {sequences} are fixed. For others, give your own FASTA file.")
 
 
 def is_built_in(name: Location) -> bool:

@@ -87,6 +87,8 @@ def read_result(folder: Folder) -> Result:
 
 
 def require_run(folder: Folder) -> None:
+    if folder.exists("study.json"):
+        raise SkerryError(f"{folder} holds a study, not a run. To continue it: skerry study FILE.toml --out {folder}")
     if not folder.exists("run.toml"):
         raise SkerryError(f"There is no run in {folder}. Give the folder that holds run.toml.")
 

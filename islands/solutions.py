@@ -95,8 +95,8 @@ def published(plan: Plan, found: Findings) -> Findings:
 def published_front(plan: Plan, front: Findings, best: Findings) -> Findings:
     """In its final form a solution may score worse, and one of the runners-up then takes its place."""
     front = front.thinned(plan.run.front_size)
-    final = published(plan, front)
-    return front if final is front else Findings.front_of([final, published(plan, best)])
+    final = published(plan, both := Findings.join([front, best]))
+    return front if final is both else final.front()
 
 
 def final_front(plan: Plan, front: Findings, best: Findings) -> Findings:

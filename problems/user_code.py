@@ -30,10 +30,12 @@ def load_reference(reference: str) -> tuple[str, Any]:
     return f"{path}:{name}", names[name]
 
 
-def code_digest(reference: str) -> str:
-    """Changes with the code in a reference's file, but not with its comments or layout."""
-    code = ast.unparse(ast.parse(Path(reference.rpartition(":")[0]).read_bytes()))
-    return hashlib.sha256(code.encode()).hexdigest()
+def code_digest(reference: str, whole_file: bool) -> str:
+    """Changes with the named definition, or with any code in its file, but not with comments or layout."""
+    file, _, name = reference.rpartition(":")
+    module = ast.parse(Path(file).read_bytes())
+    own: list[ast.AST] = [node for node in module.body if not whole_file and getattr(node, "name", None) == name]
+    return hashlib.sha256(" ".join([name, *map(ast.unparse, own or [module])]).encode()).hexdigest()
 
 
 @functools.cache

@@ -51,6 +51,8 @@ def _panel(result: Result) -> Section:
     ):
         if names := [one if isinstance(one, str) else " / ".join(one) for one in best.get(key, ())]:
             lines.append(f"Left out are {len(names):,} {what}: {'; '.join(names[:50])}.")
+    if best["confused_variants"]:
+        lines.append(f"With known variants, {best['confused_variants']:,} pairs look the same: use hpv-lineages.")
     lines += [best["credit"]] if "credit" in best else []
     enzymes = [
         (name, one["site"], ", ".join(one["aliases"]), ", ".join(one["suppliers"]))

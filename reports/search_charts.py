@@ -16,7 +16,11 @@ def search_charts(result: Result) -> list[Chart]:
     log, names = _thinned_log(result), result.front.names
     best = names[0] if len(names) == 1 else "weighted_sum"
     label = best if len(names) == 1 else "weighted sum of the objectives"
-    charts = [_by_island(log, f"best_{best}", "convergence", "Convergence", label, "The best of each island.")]
+    caption, infeasible = "The best of each island.", log["constraint_violation"] > 0
+    if infeasible.any() and not infeasible.all():
+        log[f"best_{best}"] = np.where(infeasible, np.nan, log[f"best_{best}"])
+        caption = "The best of each island, while it is feasible."
+    charts = [_by_island(log, f"best_{best}", "convergence", "Convergence", label, caption)]
     if "mean_size" in log or "train_error" in log:
         column, whose = ("mean_size", "mean") if "mean_size" in log else ("best_size", "best formula's")
         charts.append(_by_island(log, column, "size", "Program size", "nodes", f"Each island's {whose} size."))

@@ -55,7 +55,7 @@ def _ranking(ranking: list[dict[str, Any]], measure: str, suffix: str) -> Chart:
         _rows(axes, ranking, measure, [one["median"] for one in ranking])
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
 
-    caption = "Medians with their 95% intervals, in order of mean rank."
+    caption = "Medians with their 95% intervals, in order of mean rank. One without a median is not drawn."
     return chart(f"ranking{suffix}", "Ranking", caption, draw, size=(WIDTH, 1.3 + 0.2 * len(ranking)))
 
 
@@ -106,16 +106,19 @@ def _curves(folder: Folder, ranking: list[dict[str, Any]], seeds: range, suffix:
     table = pa.concat_tables(parts)
     columns = {name: table[name].to_numpy() for name in table.column_names}
     drawn = [name for name in CURVES if name in columns and np.isfinite(columns[name]).any()]
-    return [_curve(columns, name, ranking, suffix) for name in drawn]
+    # Where a generation is not the same amount of work, a chart by generation would favour the largest.
+    later = columns["generation"] == columns["generation"][columns["generation"] > 0].min(initial=1)
+    across = "evaluations" if len(np.unique(columns["evaluations"][later])) > 1 else "generation"
+    return [_curve(columns, across, name, ranking, suffix) for name in drawn]
 
 
-def _curve(columns: dict[str, Array], name: str, ranking: list[dict[str, Any]], suffix: str) -> Chart:
+def _curve(columns: dict[str, Array], across: str, name: str, ranking: list[dict[str, Any]], suffix: str) -> Chart:
     def draw(figure: Any) -> None:
-        series = [_across_seeds(columns, name, one["configuration"]) for one in ranking]
+        series = [_across_seeds(columns, across, name, one["configuration"]) for one in ranking]
         for axes, average in zip(figure.subplots(1, 2, sharey=True), AVERAGES, strict=True):
             lines = [axes.plot(generations, average(values, axis=0))[0] for generations, values in series]
             scale = scale_for(np.concatenate([line.get_ydata() for line in lines]))
-            axes.set(title=f"{average.__name__.capitalize()}: {CURVES[name]}", xlabel="generation", yscale=scale)
+            axes.set(title=f"{average.__name__.capitalize()}: {CURVES[name]}", xlabel=across, yscale=scale)
             axes.set_ylabel(CURVES[name])
             label_log_axis(axes.yaxis)
         figure.legend(lines, [_name(one, 55) for one in ranking], loc="outside lower center", ncols=2, fontsize=8.5)
@@ -126,11 +129,11 @@ def _curve(columns: dict[str, Array], name: str, ranking: list[dict[str, Any]], 
     return Chart(f"curves-{name}{suffix}", caption, draw, (WIDTH, 4.2))
 
 
-def _across_seeds(columns: dict[str, Array], name: str, number: int) -> tuple[Array, Array]:
-    """Some generations, and the (seeds, generations) values at them."""
+def _across_seeds(columns: dict[str, Array], across: str, name: str, number: int) -> tuple[Array, Array]:
+    """Some places along the axis `across`, and the (seeds, places) values at them."""
     rows = np.flatnonzero(columns["configuration"] == number)
-    generation, values = columns["generation"][rows], columns[name][rows]
-    grid = np.unique(np.linspace(0, generation.max(), CURVE_POINTS).round())
-    starts = np.flatnonzero(generation == 0)[1:]
-    runs = zip(np.split(generation, starts), np.split(values, starts), strict=True)
+    places, values = columns[across][rows], columns[name][rows]
+    grid = np.unique(np.linspace(places.min(), places.max(), CURVE_POINTS).round())
+    starts = np.flatnonzero(columns["generation"][rows] == 0)[1:]
+    runs = zip(np.split(places, starts), np.split(values, starts), strict=True)
     return grid, np.array([own[np.searchsorted(at, grid, side="right") - 1] for at, own in runs])

@@ -30,8 +30,12 @@ def analyse(store: Store, design: Design, configurations: list[Configuration]) -
         found = _analysis(design, numbers, records, measures, [one.values for one in configurations])
         found["run_file"] = "best.toml" if len(groups) == 1 else f"best-{place}.toml"
         best = members[numbers.index(found["ranking"][0]["configuration"])]
-        store.folder.write(found["run_file"], _run_file(configurations[best], store.records[store.numbers[best]]))
-        analyses.append(found | {"conclusion": conclusion(found, design.seeds, f"{store.folder}/{found['run_file']}")})
+        if np.isfinite(found["ranking"][0]["median"]):
+            store.folder.write(found["run_file"], _run_file(configurations[best], store.records[store.numbers[best]]))
+        else:
+            store.folder.remove(found["run_file"])
+            found["run_file"] = None
+        analyses.append(found | {"conclusion": conclusion(found, design, store.folder)})
         which = {"configuration": np.repeat(numbers, design.seeds), "seed": np.tile(design.seed_list, len(numbers))}
         tables.append(pa.table(which | {name: table.ravel() for name, table in measures.tables.items()}))
     store.folder.write_table("measures.parquet", pa.concat_tables(tables, promote_options="default"))
@@ -76,6 +80,7 @@ def _analysis(
             "values": values[row],
             "median": sign * np.median(costs[row]),
             "interval": sorted(sign * end for end in median_interval(costs[row])),
+            "without_result": np.isinf(costs[row]).sum(),
             "mean_rank": comparison.mean_ranks[row],
             "success_rate": len(reached) / design.seeds,
             "evaluations_to_target": np.median(reached) if len(reached) else None,
@@ -98,6 +103,7 @@ def _analysis(
         "overall_p": comparison.overall_p,
         "has_winner": comparison.has_winner,
         "failed": len(measures.failures),
+        "infeasible": measures.infeasible,
         "first_failure": next(iter(measures.failures), None),
         "budgets": [min(budgets, default=0), max(budgets, default=0)],
         "ranking": ranking,

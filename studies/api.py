@@ -27,6 +27,7 @@ from .analysis import analyse, comparable
 from .configurations import Configuration, Planner
 from .design import Design
 from .measures import check_measures
+from .probes import probe, probe_key
 from .store import ANALYSIS, MANIFEST, Store
 from .trial import Trial
 from .wording import too_few_seeds
@@ -68,10 +69,15 @@ class Study:
         self, configuration: int, seed: int, problem: Problem | None = None, out: Location | None = None, **how: Any
     ) -> Result:
         """One row as a full run. `how` takes `backend`, `address`, `callback` and `progress`, as `evolve` does."""
-        records = self.folder.read_json(MANIFEST)["configurations"]
+        manifest = self.folder.read_json(MANIFEST)
+        records = manifest["configurations"]
         if not 0 <= configuration < len(records):
             raise SkerryError(f"There is no configuration {configuration}. Choose from 0 to {len(records) - 1}.")
-        return start(make_plan(records[configuration]["settings"] | {"seed": seed}, problem), out, Execution(**how))
+        record = records[configuration]
+        plan = make_plan(record["settings"] | {"seed": seed}, problem)
+        if change := probe(plan, manifest["probes"], probe_key(record["identity"])):
+            raise SkerryError(f"Cannot repeat the run: {change}. Restore it.")
+        return start(plan, out, Execution(**how))
 
     def plot(self) -> Any:
         """The study's main charts as one Matplotlib figure."""
@@ -100,6 +106,7 @@ def study(
     _opened(folder, planner.design, configurations)
     with folder.claimed():
         store = _opened(folder, planner.design, configurations)
+        store.check_fitness(configurations)
         done, seeds = store.done(), planner.design.seed_list
         numbered = list(zip(store.numbers, configurations, strict=True))
         total = len(numbered) * len(seeds)
@@ -127,6 +134,9 @@ def size_of(source: Source, problem: Problem | None = None, *, out: Location | N
     is_bounded = all(last < ENDLESS for _, last in lasts)
     return {
         "configurations": len(configurations),
+        "repeats": len(planner.design.choices()) - len(configurations)
+        if planner.design.design != "one_at_a_time"
+        else 0,
         "seeds": len(seeds),
         "runs": len(configurations) * len(seeds),
         "done": sum((number, seed) in done for seed in seeds for number in store.numbers),

@@ -1,5 +1,7 @@
 """From a design to checked plans. A mistake anywhere in it is refused before the first run."""
 
+import contextlib
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +16,8 @@ from ..islands.runfile import plain, relative_to
 from ..problems import Problem, SkerryError, load_problem
 from ..problems.compiled import Array
 from ..problems.user_code import code_digest, is_reference
-from .design import Choice, Design, changes_of
+from .design import Choice, Design, Range, changes_of
+from .probes import probe_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +28,21 @@ class Configuration:
     plan: Plan  # for the first seed
     weights: Array  # of the score on which it is compared
 
+    @functools.cached_property
     def identity(self) -> dict[str, Any]:
         """All that its results depend on, but the seed."""
         identity, name = identity_of(self.plan), self.plan.resolved["problem"]["name"]
         limits = plain({key: self.plan.resolved[key] for key in STOP_KEYS})
         identity["settings"] |= limits | {"weights of the score": self.weights.tolist()}
-        identity["problem"]["code"] = code_digest(name) if is_reference(name) else name
+        identity["problem"]["code"] = code_digest(name, whole_file=True) if is_reference(name) else name
         return identity
 
     def task(self) -> str:
         """Equal for configurations whose results can be compared."""
-        problem, identity = self.plan.problem, self.identity()
+        problem, identity = self.plan.problem, self.identity
         if problem.monitored and "data" in identity["problem"]:  # any model's errors on the same rows compare
             return str(identity["problem"]["data"])
-        return json.dumps([identity["problem"], identity["settings"]["problem"]])
+        return probe_key(identity)
 
 
 class Planner:
@@ -50,6 +54,7 @@ class Planner:
     def configurations(self) -> list[Configuration]:
         """Without those that only repeat another."""
         distinct: dict[str, Configuration] = {}
+        self._widen_ranges()
         for choice in self.design.choices():
             try:
                 made = self._configuration(choice)
@@ -58,7 +63,7 @@ class Planner:
                 raise SkerryError(
                     f"{error}\nThis is in {f'the configuration with {where}' if where else '[run]'}."
                 ) from None
-            first = distinct.setdefault(json.dumps(made.identity(), sort_keys=True), made)
+            first = distinct.setdefault(json.dumps(made.identity, sort_keys=True), made)
             first.values.update({key: made.values[key] for key in choice if key not in first.choice})
         return list(distinct.values())
 
@@ -69,6 +74,15 @@ class Planner:
         if problem.source and "split_seed" in problem.source:
             problem = self._problem_of(configuration.table | {"seed": seed})
         return configuration.plan.reseeded(seed, problem)
+
+    def _widen_ranges(self) -> None:
+        """Whole bounds, such as 0 and 1, give whole numbers only if the setting takes no others."""
+        first = self.design.choices()[0]
+        for key, values in self.design.grid.items():
+            if isinstance(values, Range):
+                with contextlib.suppress(SkerryError):
+                    self._configuration(first | {key: min(values.low + 0.5, values.high)})
+                    self.design.grid[key] = Range(float(values.low), float(values.high), values.log)
 
     def _configuration(self, choice: Choice) -> Configuration:
         changes = changes_of(choice)

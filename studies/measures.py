@@ -22,6 +22,8 @@ def check_measures(design: Design, records: list[dict[str, Any]]) -> None:
     for record in records:
         if design.measure is not None and design.measure not in (known := _measure_names(record)):
             raise unknown(f"measure for {record['problem']}:", design.measure, known)
+        if design.measure == "evaluations_to_target" and design.target is None and "target" not in record["settings"]:
+            raise SkerryError("The measure evaluations_to_target needs a target. Set target = SCORE.")
         if design.reference and len(record["objectives"]) not in (1, len(design.reference)):
             raise SkerryError(f"reference needs a number for each of {', '.join(record['objectives'])}.")
     problems = dict.fromkeys(record["problem"] for record in records)
@@ -44,6 +46,7 @@ class Measures:
             self.failures += part["failure"].drop_null().to_pylist()
             for name, table in self.tables.items():
                 table[places] = part[column_name(name, design.grid)].cast(pa.float64()).to_numpy()
+        self.infeasible = int((self.tables["feasible"] == 0).sum())
         feasible = self.tables.pop("feasible") == 1
         for name in ("score", *(f"best_{objective}" for objective in record["objectives"])):
             self.tables[name][~feasible] = np.nan
@@ -61,7 +64,8 @@ class Measures:
     def chosen(self) -> str:
         if self.design.measure:
             return self.design.measure
-        for name in ("test_error", "train_error"):
+        # Runs that stop at a target differ in when they get there, not in how far they overshoot it.
+        for name in (*["evaluations_to_target"] * ("target" in self.record["settings"]), "test_error", "train_error"):
             if name in self.tables and not np.isnan(self.tables[name]).all():
                 return name
         return "hypervolume" if len(self.signs) > 1 and set(self.record["weights"]) == {1} else "score"

@@ -9,6 +9,7 @@ from ..problems.compiled import Array
 
 ALPHA = 0.05
 RESAMPLES = 2000
+EXACT_UP_TO_SEEDS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,5 +98,16 @@ def _signed_rank(differences: Array) -> tuple[float, float]:
     if not len(differences):
         return 1.0, 0.0
     ranks = stats.rankdata(np.abs(differences))
-    p_value = stats.wilcoxon(differences).pvalue if len(differences) > 1 else 1.0
+    is_exact = len(differences) <= EXACT_UP_TO_SEEDS
+    p_value = _exact_p(ranks, differences > 0) if is_exact else stats.wilcoxon(differences).pvalue
     return float(p_value), float(ranks @ np.sign(differences) / ranks.sum())
+
+
+def _exact_p(ranks: Array, is_positive: Array) -> float:
+    """With ties, scipy either tries every pattern of signs, which is slow, or approximates, which loses power."""
+    doubled = (2 * ranks).astype(int)
+    chances = np.zeros(doubled.sum() + 1)
+    chances[0] = 1
+    for rank in doubled:
+        chances = (chances + np.roll(chances, rank)) / 2
+    return min(1.0, 2 * float(chances[: min(doubled[is_positive].sum(), doubled[~is_positive].sum()) + 1].sum()))

@@ -17,6 +17,7 @@ from ..islands.versions import versions
 from ..problems import SkerryError
 from .configurations import Configuration
 from .design import Design
+from .probes import probe, probe_key
 from .trial import Outcome
 
 MANIFEST, PROGRESS, ANALYSIS = "study.json", "progress.json", "analysis.json"
@@ -32,10 +33,11 @@ class Store:
         """Reads and checks, but writes nothing."""
         self.folder, self.keys = folder, list(design.grid)
         self.records: list[dict[str, Any]] = []
+        self.probes: dict[str, Any] = {}
         if folder.exists(MANIFEST):
             stored = folder.read_json(MANIFEST)
             check_format(stored, f"The study in {folder}")
-            self.records = stored["configurations"]
+            self.records, self.probes = stored["configurations"], stored["probes"]
             if set(stored["keys"]) != set(self.keys):
                 raise self._changed(f"its grid had the keys {', '.join(stored['keys']) or 'none'}")
         else:
@@ -54,11 +56,17 @@ class Store:
             done.update(zip(part["configuration"].to_pylist(), part["seed"].to_pylist(), strict=True))
         return done
 
+    def check_fitness(self, configurations: list[Configuration]) -> None:
+        plans = {probe_key(one.identity): one.plan for one in configurations}
+        for plan_key, plan in plans.items():
+            if change := probe(plan, self.probes, plan_key):
+                raise self._changed(change)
+
     def begin(self) -> None:
         """Drop uncommitted rows, and bring the others in line with any new values of the grid."""
         self.folder.remove(ANALYSIS)
         manifest = {"format": FORMAT, "versions": versions(), "keys": self.keys, "configurations": self.records}
-        self.folder.write(MANIFEST, json.dumps(manifest).encode())
+        self.folder.write(MANIFEST, json.dumps(manifest | {"probes": self.probes}).encode())
         self._labels = {key: _column([record["values"][key] for record in self.records]) for key in self.keys}
         self._schemas = self._result_schemas()
         for name in TABLES:
@@ -162,7 +170,7 @@ def _record(configuration: Configuration) -> dict[str, Any]:
         "statistics": [problem.space.statistic_name],
         "weights": configuration.weights.tolist(),
         "settings": settings,
-        "identity": configuration.identity(),
+        "identity": configuration.identity,
     }
 
 

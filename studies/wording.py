@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-from .statistics import seeds_needed
+from ..islands.folder import Folder
+from .design import Design
+from .statistics import ALPHA, seeds_needed
 
 MOST_NAMED = 8
 UNEQUAL_BUDGETS = 1.1
@@ -18,25 +20,28 @@ def too_few_seeds(configurations: int, seeds: int) -> str | None:
     )
 
 
-def conclusion(found: dict[str, Any], seeds: int, run_file: str) -> list[str]:
+def conclusion(found: dict[str, Any], design: Design, folder: Folder) -> list[str]:
     leader, *others = found["ranking"]
-    lines = []
+    lines, seeds, measure = [], design.seeds, found["measure"].replace("_", " ")
     if found["failed"]:
         lines.append(f"{found['failed']:,} runs failed and count as the worst. The first: {found['first_failure']}")
-    if found["failed"] == seeds * len(found["ranking"]):
-        return lines
+    if found["infeasible"]:
+        lines.append(f"{found['infeasible']:,} runs found nothing feasible, and count as the worst.")
+    if not math.isfinite(leader["median"]):
+        return [*lines, f"Even the first configuration has no {measure} on half of its seeds, so none is recommended."]
     low, high = found["budgets"]
-    if high > UNEQUAL_BUDGETS * low and found["measure"] not in ("evaluations", "evaluations_to_target"):
+    if high > UNEQUAL_BUDGETS * low and not design.evaluations and not measure.startswith("evaluations"):
         lines.append(f"Budgets differ, from {low:,.0f} to {high:,.0f} evaluations. Set evaluations = N to level them.")
-    median = f"a median {found['measure'].replace('_', ' ')} of {leader['median']:.5g}"
-    named = f"{_name(leader)}, with {median if math.isfinite(leader['median']) else 'no result on half of the seeds'}"
+    named = f"{_name(leader)}, with a median {measure} of {leader['median']:.5g}"
     alike = [one for one in others if not one["is_worse"]]
     if not others:
         lines.append(f"There is nothing to compare: the only configuration is {named}.")
     elif found["has_winner"]:
         lines.append(f"The best configuration is {named}. It is significantly better than every other.")
     elif len(alike) == len(others):
-        lines.append(f"No configuration is significantly better than another. The one that ranks first is {named}.")
+        verdict = "They differ, but these seeds cannot say which is best"
+        verdict = verdict if found["overall_p"] < ALPHA else "The configurations do not differ significantly"
+        lines.append(f"{verdict}. The one that ranks first is {named}.")
         lines += filter(None, [too_few_seeds(len(found["ranking"]), seeds)])
     else:
         more = f"; and {len(alike) - MOST_NAMED} more" * (len(alike) > MOST_NAMED)
@@ -49,7 +54,9 @@ def conclusion(found: dict[str, Any], seeds: int, run_file: str) -> list[str]:
         lines += [f"What matters, most first: {'; '.join(matter)}."] * bool(matter)
         rest = [one["key"] for one in found["factors"] if not one["matters"]]
         lines += [f"No significant effect: {', '.join(rest)}."] * bool(rest)
-    return [*lines, f"The run file to use is {run_file}"]
+        if len(matter) > 1 and design.design == "one_at_a_time":
+            lines.append("These best values were each tried alone. Try them together in a grid.")
+    return lines + [f"The run file to use is {folder}/{found['run_file']}"] * folder.durable
 
 
 def _name(entry: dict[str, Any]) -> str:

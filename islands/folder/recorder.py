@@ -26,6 +26,7 @@ class Recorder:
         self._positions = resumed.logs if resumed else {}
         self._writers: dict[str, PartWriter] = {}
         self._rows = LogRows(plan)
+        self._identity = identity_of(plan) if folder.durable else {}  # now, as files may be edited meanwhile
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
     def record(self, leg: Leg, state: RunState, recoveries: list[Recovery]) -> None:
@@ -46,7 +47,7 @@ class Recorder:
         started = time.monotonic()
         if self.folder.durable and self.state and self._probes is not None and self.state is not self._saved:
             positions = {name: writer.position for name, writer in self._writers.items()}
-            save_checkpoint(self.folder, Checkpoint(self.state, self._probes, positions, identity_of(self.plan)))
+            save_checkpoint(self.folder, Checkpoint(self.state, self._probes, positions, self._identity))
             self._saved = self.state
         ended = time.monotonic()
         self._due = ended + max(CHECKPOINT_SECONDS, WORK_PER_WRITE * (ended - started))

@@ -42,6 +42,9 @@ def make_classifier(table: Table, target: str, options: ClassifierOptions, name:
     weights = (
         (0.5 / (1 - share), 0.5 / share) if options.class_weight == "balanced" else options.class_weight or (1.0, 1.0)
     )
+    # Weights must not make a few rows count as much evidence: together they add up to the effective sample size.
+    mean, mean_square = ((1 - share) * weights[0] ** power + share * weights[1] ** power for power in (1, 2))
+    weights = (weights[0] * mean / mean_square, weights[1] * mean / mean_square)
     if options.model == "terms":
         return TermsClassifier(features, weights, name, options.search_rows, options.max_nodes or TERMS_NODES)
     return TreeClassifier(

@@ -4,6 +4,8 @@ Rows go through in blocks. The working space has a slot per term, holding the te
 mean in the first block; without that, float32 sums would drown a column such as a year in its mean.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..compiled import Array, inline, kernel
@@ -26,7 +28,6 @@ from ..spaces.terms import (
 
 BLOCK = 512
 SLOT = BLOCK + FLOATS
-RIDGE = 1.0  # times the sum of the squared weights of standardised terms
 
 # Rows of the sums: against the row weights, the residuals, and then each of the model's slots times
 # the curvature. Slot 0 holds ones, for the intercept.
@@ -122,6 +123,14 @@ def _write_scores(model: Array, terms: int, centres: Array, count: int, work: Ar
 
 
 @inline
+def weight_penalty(square: Any) -> Any:
+    """Of a standardised weight's square. It is that square for small weights, and then grows only in line with
+    the weight, so that little is gained by sharing a large weight between terms that say the same.
+    """
+    return 2 * np.sqrt(1 + square) - 2
+
+
+@inline
 def variance(plain_sum: float, square_sum: float, weights: float) -> float:
     return max(square_sum / weights - (plain_sum / weights) * (plain_sum / weights), 0.0)
 
@@ -160,7 +169,7 @@ def assess(models: Array, features: Array, target: Array, weight: Array, cuts: A
             sums[slot, 1] = variance(sums[slot, 0], sums[slot, 1], weights)
             sums[slot, 0] = centres[slot] + sums[slot, 0] / weights
             term_weight = models[row, 1 + STRIDE * (slot - 1)]
-            sums[0, 0] += RIDGE * term_weight * term_weight * sums[slot, 1]
+            sums[0, 0] += weight_penalty(term_weight * term_weight * sums[slot, 1])
     return found
 
 

@@ -13,7 +13,6 @@ from .moments import (
     HESSIAN,
     LEFT_ROWS,
     PLAIN_SUMS,
-    RIDGE,
     centred_intercept,
     copy_terms,
     gather_moments,
@@ -43,7 +42,7 @@ def newton_children(
         parent, terms = parents[row], copy_terms(parents, row, codes)
         slots = _add_proposals(proposals[row], codes, 1 + terms)
         gather_moments(parent, terms, codes, slots, features, target, weight, cuts, work, centres, sums, squares)
-        _quadratic(parent, terms, slots, centres, sums, squares, pull, diagonal)
+        _quadratic(parent, terms, dropped[row], slots, centres, sums, squares, pull, diagonal)
         count = 0
         for slot in range(1 + terms):
             active[count] = slot
@@ -109,16 +108,32 @@ def _repeats_a_term(sums: Array, squares: Array, active: Array, count: int) -> b
 
 @kernel
 def _quadratic(
-    parent: Array, terms: int, slots: int, centres: Array, sums: Array, squares: Array, pull: Array, diagonal: Array
+    parent: Array,
+    terms: int,
+    dropped: int,
+    slots: int,
+    centres: Array,
+    sums: Array,
+    squares: Array,
+    pull: Array,
+    diagonal: Array,
 ) -> None:
-    """The right-hand side and the penalised diagonal of the Newton system. A constant term's diagonal is 0."""
+    """The right-hand side and the penalised diagonal of the Newton system. A constant term's diagonal is 0.
+
+    The penalty is taken as a ridge that touches it at the term's weight, or for a candidate at the dropped term's.
+    """
+    dropped_square = 0.0
     for slot in range(slots):
         pull[slot] = sums[GRADIENT, slot] + _hessian(sums, 0, slot) * centred_intercept(parent, terms, centres)
         for term in range(terms):
             pull[slot] += _hessian(sums, 1 + term, slot) * parent[1 + STRIDE * term]
         spread = variance(sums[PLAIN_SUMS, slot], squares[slot, 1], sums[PLAIN_SUMS, 0])
         varies = spread > 1e-12 * centres[slot] * centres[slot] + 1e-30
-        diagonal[slot] = squares[slot, 0] + 2 * RIDGE * spread if varies else 0.0
+        square = dropped_square
+        if 0 < slot <= terms:
+            square = parent[1 + STRIDE * (slot - 1)] * parent[1 + STRIDE * (slot - 1)] * spread
+            dropped_square = square if slot - 1 == dropped else dropped_square
+        diagonal[slot] = squares[slot, 0] + 2 * spread / np.sqrt(1 + square) if varies else 0.0
     diagonal[0] = sums[HESSIAN, 0] + 1e-9
 
 

@@ -15,7 +15,7 @@ from ..tables.dataset import search_sample
 from ..tables.features import Features
 from .classifier import Classifier, Rows
 from .metrics import log_loss
-from .moments import RIDGE, SLOT, assess, slots_needed
+from .moments import SLOT, assess, slots_needed, weight_penalty
 from .newton import newton_children
 from .thresholds import scale_of, thresholds_of
 from .views import Columns, OneSign
@@ -25,6 +25,7 @@ MUCH_SMALLER = 0.6
 # Of thousands of products and thresholds, some fit by chance. Each such choice must earn this much log-loss.
 CHOICE_PRICE = 3.0
 FULL_PRICE_ROWS = 200  # a smaller table cannot earn much, so it pays less
+TINY_ROWS = 50
 ROUNDING = 0.01  # the most that rounding a weight may move a typical row's score
 FIT_STEPS = 25
 
@@ -67,7 +68,7 @@ class TermsClassifier(Classifier, FitsTerms):
         weights = self.class_weights[training.target]
         variances = self._assess(genomes, self.rows)[:, 1:, 1]
         losses = [log_loss(self.scores(genome, training), training.is_positive, weights) for genome in genomes]
-        penalties = RIDGE * (genomes[:, 1::STRIDE] ** 2 * variances).sum(axis=1)
+        penalties = weight_penalty(genomes[:, 1::STRIDE] ** 2 * variances).sum(axis=1)
         penalties += self._choice_price * self._to_all_rows * self.space.choices(genomes)
         return np.column_stack([losses + penalties, self.space.sizes(genomes)])
 
@@ -122,6 +123,11 @@ class TermsClassifier(Classifier, FitsTerms):
                 model[0] += (model[at] - rounded) * mean
                 model[at] = rounded
             model[0] = _rounded(model[0], ROUNDING)
+        if len(training) < TINY_ROWS and (is_perfect := self.error_rates(models)[:, 0] == 0).any():
+            # So few rows cannot show that a larger formula is better than one which gets them all right.
+            sizes = self.space.sizes(models)
+            smallest = np.flatnonzero(is_perfect)[sizes[is_perfect].argmin()]
+            models[sizes > sizes[smallest]] = models[smallest]
         return models, self.evaluate(models)
 
     def expression(self, genome: Array) -> Expression:
@@ -146,7 +152,7 @@ class TermsClassifier(Classifier, FitsTerms):
         return self.space.defaults(2) | {
             "population": 50,
             # A longer search only overfits a small table, and takes too long on a large one.
-            "generations": max(300, min(self.searched // 3, 800, 7_000_000 // self.searched)),
+            "generations": min(max(self.searched // 3, 300), 700, max(4_000_000 // self.searched, 120)),
             "weights": [1, self._size_price],
             "migration": {"every": 20, "migrants": 5, "emigrants": "random"},
             "island": [{}, {"view": "positive"}, {}, {"view": "negative"}],

@@ -1,8 +1,10 @@
 """From a user's sequence file to its table of fragments, and to the problem of choosing a panel."""
 
+import itertools
 import re
+import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from .records import Record, read_records
 from .strands import on_other_strand
 
 MISMATCHES, MIN_SIZE, MAX_SIZE = 3, 50, 5000
+WHOLE_SHARE, RAGGED_END = 0.9, 15
 MAX_PRODUCT_BASES, MAX_BASES = 50_000, 20_000_000
 
 
@@ -78,7 +81,7 @@ def fragment_table(path: Path, options: SequenceOptions) -> FragmentTable:
     if primers:
         products, notes = _amplified(path, dict(zip(samples, records, strict=True)), primers, options.circular)
     else:
-        products, notes = _aligned(path, {one: record.sequence for one, record in zip(samples, records, strict=True)})
+        products, notes = _aligned(path, dict(zip(samples, records, strict=True)))
     notes["ambiguous"] = [sample.name for sample, product in products.items() if re.search("[^ACGT]", product)]
     notes = {"records_read": len(records), "types_from": source} | notes
     return FragmentTable.from_products(list(products), list(products.values()), notes)
@@ -94,25 +97,45 @@ def _amplified(
     amplicons = {sample: amplicon for sample, amplicon in found.items() if amplicon}
     limits = f"{primers.min_size} to {primers.max_size} bp, with up to {primers.max_mismatches} mismatches a primer"
     if not amplicons:
+        turned = replace(primers, reverse=letters(reverse_complement(base_sets(primers.reverse))))
+        if any(amplify(record.sequence, turned) for record in itertools.islice(records.values(), 20)):
+            raise SkerryError(
+                f"The primers amplify none of the {len(records)} records in {path}, but they would with the "
+                f"reverse primer turned round. Give it 5' to 3' as ordered: --reverse {turned.reverse}"
+            )
         raise SkerryError(
             f"The primers amplify none of the {len(records)} records in {path} ({limits}).\n"
             "Write both primers 5' to 3' as ordered, or raise --mismatches, or widen --min-size and --max-size."
         )
     products = {sample: amplicon.sequence for sample, amplicon in amplicons.items()}
     _refuse_size(path, products)
+    present = {sample.type for sample in products}
     return products, {
         "pcr": limits,
         "not_amplified": [sample.name for sample in records if sample not in amplicons],
+        "types_not_amplified": [name for name in dict.fromkeys(one.type for one in records) if name not in present],
         "amplified_more_than_once": [sample.name for sample, one in amplicons.items() if one.site_pairs > 1],
         "across_origin": [sample.name for sample, one in amplicons.items() if one.spans_origin],
     }
 
 
-def _aligned(path: Path, products: dict[Sample, str]) -> tuple[dict[Sample, str], dict[str, Any]]:
+def _aligned(path: Path, records: dict[Sample, Record]) -> tuple[dict[Sample, str], dict[str, Any]]:
+    products = {sample: record.sequence for sample, record in records.items()}
     _refuse_size(path, products)
     turned = [one for one, other in zip(products, on_other_strand(list(products.values())), strict=True) if other]
     reversed_products = {sample: letters(reverse_complement(base_sets(products[sample]))) for sample in turned}
-    return products | reversed_products, {"reversed": [sample.name for sample in turned]}
+    lengths = sorted(map(len, products.values()))
+    shortest_whole = WHOLE_SHARE * statistics.median_high(lengths)
+    fewest_gaps = min(record.end_gaps for record in records.values())
+    return products | reversed_products, {
+        "lengths": [lengths[0], lengths[-1]],
+        "reversed": [sample.name for sample in turned],
+        "perhaps_partial": [
+            sample.name
+            for sample, record in records.items()
+            if len(record.sequence) < shortest_whole or record.end_gaps > fewest_gaps + RAGGED_END
+        ],
+    }
 
 
 def _refuse_size(path: Path, products: dict[Sample, str]) -> None:

@@ -13,6 +13,8 @@ from ..errors import SkerryError, unknown
 from ..validation import Number, Whole
 from .digestion import Bands, Lane
 
+FAINT = 1.2  # times the floor
+
 
 @dataclass(frozen=True)
 class Gel:
@@ -50,7 +52,10 @@ class Gel:
         return np.asarray(alike[kinds].take(kinds, axis=1))
 
     def margins(self, lanes: Sequence[Lane]) -> Array:
-        """(n, n): in percent, the widest gap from a visible band of either lane to the nearest band of the other."""
+        """(n, n): in percent, the widest gap from a visible band of either lane to the nearest band of the other.
+
+        A band just above the floor is easily missed, so it counts for no more than the gel's own `percent`.
+        """
         distinct, kinds = _distinct(lanes)
         lane_of_band, bands = _flat([lane.sure for lane in distinct])
         owners, starts = np.unique(lane_of_band, return_index=True)
@@ -59,6 +64,7 @@ class Gel:
             others = np.array([0, *lane.possible[::-1], np.inf])
             above = np.searchsorted(others, bands)
             gaps = 100 - 100 * np.maximum(others[above - 1] / bands, bands / others[above])
+            gaps = np.where(bands < FAINT * self.floor, np.minimum(gaps, self.percent), gaps)
             widest[row, owners] = np.maximum.reduceat(gaps * (bands >= self.floor), starts)
         return np.asarray(np.maximum(widest, widest.T)[kinds].take(kinds, axis=1))
 

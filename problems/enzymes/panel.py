@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -61,7 +62,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
             raise SkerryError(f"{len(required)} enzymes are required, but at most {self.max_enzymes} are allowed.")
         space = Bits(len(self.enzymes), max_ones=max(self.max_enzymes - len(required), 1))
         super().__init__(space, objectives=("count", "fragments", "unseparated"), name=name)
-        self._closest: dict[str, list[dict[str, Any]]] = {}
+        self._safety: dict[str, dict[str, Any]] = {}
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
         if self._required_bits is None:
@@ -108,13 +109,15 @@ class PanelProblem(CompiledProblem, SuggestsItems):
     def describe(self, genome: Array) -> dict[str, Any]:
         text = self.text(genome)
         count, busiest, unseparated = self.measure(pack(genome[None]))[0][0]
-        if not unseparated and text not in self._closest:
-            self._closest[text] = Panel(self.table, self.gel, text.split()).closest_pairs(self.confusion.counted())
+        if not unseparated and text not in self._safety:
+            panel = Panel(self.table, self.gel, text.split(), self.known)
+            pairs, variants = panel.closest_pairs(self.confusion.counted()), panel.confused_variants()
+            self._safety[text] = {"closest_pairs": pairs, "confused_variants": variants}
         return {
             "enzymes": text.split(),
             "unseparated": int(unseparated),
             "proved": bool(not unseparated and busiest == self._by_count[1].get(count)),
-            "closest_pairs": self._closest.get(text, []),
+            **self._safety.get(text, {"closest_pairs": [], "confused_variants": None}),
             "enzyme_details": {name: self.table.catalogue.details(name) for name in text.split()},
         }
 
@@ -192,13 +195,17 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         return confusion
 
     def _chosen_types(self) -> list[str]:
-        by_folded = {name.casefold(): name for name in self.types}
+        by_key = {name.casefold(): name for name in self.types}
+        prefix = re.split(r"\d", self.types[0].casefold())[0]  # so that 16 may stand for HPV16
+        by_key = {key.removeprefix(prefix).strip(): name for key, name in by_key.items()} | by_key
         texts = self.options.only_types
-        names = [one.strip() for text in texts for one in ([text] if text.casefold() in by_folded else text.split(","))]
-        for name in names:
-            if name.casefold() not in by_folded:
-                raise unknown("type", name, self.types)
-        return [by_folded[name.casefold()] for name in names]
+        names = [one.strip() for text in texts for one in ([text] if text.casefold() in by_key else text.split(","))]
+        for name in (name for name in names if name.casefold() not in by_key):
+            lost = [one.casefold() for one in self.table.notes.get("types_not_amplified", ())]
+            if name.casefold() in lost or prefix + name.casefold() in lost:
+                raise SkerryError(f"No record of the type {name} amplifies. Raise --mismatches, or use other primers.")
+            raise unknown("type", name, self.types)
+        return [by_key[name.casefold()] for name in names]
 
     def _bits_of(self, names: Any) -> Array:
         offered, asked = self.table.catalogue.named(self.enzymes), self.table.catalogue.named(names)

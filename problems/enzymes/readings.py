@@ -23,7 +23,9 @@ Pattern = tuple[str, tuple[Lane, ...]]  # a type, and the lanes of some of its s
 class Identification:
     matches: list[str]  # every type that fits alone
     sequences: list[str]  # those of their sequences that fit
-    mixtures: list[list[str]]  # pairs of types that fit together, if no type fits alone
+    mixtures: list[list[str]]  # pairs of types that fit together, if no type surely fits alone
+    doubtful: list[str]  # the matches that fit only by some reading of their ambiguous bases
+    if_uncut: dict[str, list[str]]  # for each lane that shows no cut, further types that fit if its digest failed
 
     @property
     def verdict(self) -> str:
@@ -45,11 +47,27 @@ def identify_bands(
     def fit(*patterns: Pattern) -> bool:
         return all(reading.fits([lanes[at] for _, lanes in patterns]) for at, reading in enumerate(readings))
 
-    if alone := [pattern for pattern in names if fit(pattern)]:
-        return Identification(list(dict(alone)), [name for pattern in alone for name in names[pattern]], [])
-    present = [pattern for pattern in names if all(map(_Reading.could_hold, readings, pattern[1]))]
-    pairs = [(a[0], b[0]) for a, b in itertools.combinations(present, 2) if a[0] != b[0] and fit(a, b)]
-    return Identification([], [], list({frozenset(pair): list(pair) for pair in pairs}.values()))
+    def surely(pattern: Pattern) -> Pattern:
+        return pattern[0], tuple(Lane.of(lane.bands) for lane in pattern[1])
+
+    def uncut_in(at: int, pattern: Pattern) -> Pattern:
+        return pattern[0], (*pattern[1][:at], Lane.of([sum(pattern[1][at].bands)]), *pattern[1][at + 1 :])
+
+    alone = [pattern for pattern in names if fit(pattern)]
+    matches, sure = list(dict(alone)), dict(filter(fit, map(surely, alone)))
+    present = [one for one in dict.fromkeys(map(surely, names)) if all(map(_Reading.could_hold, readings, one[1]))]
+    pairs = [(a[0], b[0]) for a, b in itertools.combinations(() if sure else present, 2) if a[0] != b[0] and fit(a, b)]
+    if_uncut = {
+        enzyme: list(dict(one for one in names if one[0] not in matches and fit(uncut_in(at, one))))
+        for at, enzyme in enumerate(bands if len(bands) > 1 else ())
+    }
+    return Identification(
+        matches,
+        [name for pattern in alone for name in names[pattern]],
+        list({frozenset(pair): list(pair) for pair in pairs}.values()),
+        [name for name in matches if name not in sure],
+        {enzyme: types for enzyme, types in if_uncut.items() if types},
+    )
 
 
 @dataclass(frozen=True)

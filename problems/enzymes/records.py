@@ -21,6 +21,7 @@ class Record:
     header: str
     sequence: str  # IUPAC codes in upper case, without gaps
     is_linear: bool = False  # as a GenBank record may state
+    end_gaps: int = 0  # in an alignment, before the first base and after the last
 
 
 def read_records(path: Path) -> list[Record]:
@@ -33,6 +34,8 @@ def read_records(path: Path) -> list[Record]:
         raise SkerryError(f"{path} is neither FASTA nor GenBank. Start each sequence with a line such as >name.")
     if re.search(r"^[ \t]*[ACGTUN]{30,}", text[: first.start()], re.MULTILINE | re.IGNORECASE):
         raise SkerryError(f"{path} starts with a sequence that has no header. Put a line such as >name above it.")
+    if re.search(r"^>" if first[0] == "LOCUS " else r"^LOCUS ", text, re.MULTILINE) and "\nORIGIN" in text:
+        raise SkerryError(f"{path} holds both GenBank and FASTA records. Save them all in one of the two formats.")
     parse = _genbank if first[0] == "LOCUS " else _fasta
     records = list(itertools.islice(parse(path, text[first.start() :]), MAX_RECORDS + 1))
     if len(records) > MAX_RECORDS:
@@ -44,7 +47,14 @@ def _fasta(path: Path, text: str) -> Iterator[Record]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     lines = (line.lstrip() for line in io.StringIO(text) if not line.lstrip().startswith((";", "#")))
+    first_has_dots = False
     for number, (header, sequence) in enumerate(SimpleFastaParser(filter(None, lines)), 1):
+        first_has_dots |= number == 1 and "." in sequence
+        if not first_has_dots and 2 * sequence.count(".") > len(sequence.replace("-", "")):
+            raise SkerryError(
+                f"{path}, record {header!r:.60}: its dots may mean gaps, or the same base as the first record. "
+                "Export the alignment with every base written out, and - for gaps."
+            )
         yield _checked(path, header.strip() or f"record {number}", sequence, False)
 
 
@@ -71,6 +81,7 @@ def _genbank(path: Path, text: str) -> Iterator[Record]:
 
 
 def _checked(path: Path, header: str, sequence: str, is_linear: bool) -> Record:
+    end_gaps = len(sequence) - len(sequence.strip("-.~"))
     sequence, place = sequence.upper().translate(_TIDY), f"{path}, record {header!r:.60}"
     if not sequence:
         raise SkerryError(f"{place}: there is no sequence. Add it, or remove the header.")
@@ -78,4 +89,4 @@ def _checked(path: Path, header: str, sequence: str, is_linear: bool) -> Record:
         if sum(map(sequence.count, "ACGTN")) < 0.7 * len(sequence):
             raise SkerryError(f"{place}: this looks like protein. Restriction enzymes cut DNA, so give nucleotides.")
         raise SkerryError(f"{place}: {wrong[0]!r} at base {wrong.start() + 1} is no IUPAC code. Correct it, or put N.")
-    return Record(header, sequence, is_linear)
+    return Record(header, sequence, is_linear, end_gaps)

@@ -1,5 +1,6 @@
 """The restriction enzymes that can be bought."""
 
+import contextlib
 import functools
 import re
 from collections import defaultdict
@@ -14,6 +15,10 @@ METHYLATION_DEPENDENT = (
     *("AbaSI", "AoxI", "BisI", "BlsI", "DpnI", "FspEI", "GlaI", "GluI"),
     *("KroI", "LpnPI", "MalI", "MspJI", "MteI", "PcsI", "PkrI", "SgeI"),
 )
+
+
+class NotOffered(SkerryError):
+    """A real enzyme that is of no use here."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,17 @@ class Catalogue:
                 why = (
                     "cuts only methylated DNA" if str(known) in METHYLATION_DEPENDENT else "is not sold, or cuts twice"
                 )
-                raise SkerryError(f"{known} {why}, so it is not offered for typing. Leave it out.")
+                raise NotOffered(f"{known} {why}, so it is not offered for typing. Leave it out.")
         raise unknown("enzyme", name, [spelt for _, spelt in self._by_name.values()])
 
-    def named(self, names: Iterable[str]) -> dict[str, str]:
+    def named(self, names: Iterable[str], only_usable: bool = False) -> dict[str, str]:
         """Each enzyme's own name, to the one by which it was asked for. One text may list several."""
-        listed = [one for text in names for one in re.split(r"[,;]|\s(?![IVXivx]+\b)", text) if one.strip()]
-        return {enzyme.name: spelt for enzyme, spelt in map(self.find, listed)}
+        separator, found = r"(?i)[,;]|(?<!fastdigest)\s(?![ivx]+\b)", {}
+        for name in (one for text in names for one in re.split(separator, text) if one.strip()):
+            with contextlib.suppress(*[NotOffered] * only_usable):
+                enzyme, spelt = self.find(name)
+                found[enzyme.name] = spelt
+        return found
 
     def supplier_letter(self, name: str) -> str:
         """By its letter, its initials (NEB) or the start of a word of its name."""
@@ -83,7 +92,7 @@ class Catalogue:
 
 def _key(name: str) -> str:
     """The same for EcoRI, ecoR I, EcoR1 and EcoRI-HF."""
-    bare = re.sub(r"[\s_-]|hf(v2)?$", "", name.strip().lower())
+    bare = re.sub(r"^fastdigest|hf(v2)?$|-v2$|[\s_-]", "", name.strip().lower())
     return re.sub("[123]$", lambda digit: "i" * int(digit[0]), bare)
 
 

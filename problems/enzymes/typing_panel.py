@@ -1,7 +1,7 @@
 """A given set of enzymes on a table's sequences: what a laboratory needs in order to use it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,14 @@ class Panel:
     table: FragmentTable
     gel: Gel
     enzymes: list[str]
+    known: FragmentTable  # the table, and any further variants that a sample could be
+
+    def on_all_known(self) -> "Panel":
+        return replace(self, table=self.known)
+
+    def confused_variants(self) -> int | None:
+        """The pairs left confused among all known sequences, if those are more than the table's."""
+        return int(self.on_all_known().confused().sum()) // 2 if self.known.samples != self.table.samples else None
 
     def rows(self) -> list[tuple[Sample, tuple[Lane, ...]]]:
         columns = [self.table.lanes_of(enzyme) for enzyme in self.enzymes]
@@ -47,6 +55,7 @@ class Panel:
             "enzymes": self.enzymes,
             "enzyme_details": {name: self.table.catalogue.details(name) for name in self.enzymes},
             "confused": [[samples[first].name, samples[second].name] for first, second in pairs],
+            "confused_variants": self.confused_variants(),
             "closest_pairs": self.closest_pairs(self._of_different_types() & ~confused),
             "records": self.records(),
         }
@@ -86,12 +95,13 @@ class Panel:
 
     def typing_key(self) -> str:
         """CSV of the bands as a gel shows them, sorted lane by lane for looking up, with the type that they mean."""
-        confused, types = self.confused(), np.array([sample.type for sample in self.table.samples])
+        everything = self.on_all_known()
+        confused, types = everything.confused(), np.array([sample.type for sample in self.known.samples])
         members = defaultdict(list)
-        for index, (sample, lanes) in enumerate(self.rows()):
+        for index, (sample, lanes) in enumerate(everything.rows()):
             seen = [tuple(one for one in self.gel.clusters(lane.bands) if one[1] >= self.gel.floor) for lane in lanes]
             cells = [
-                _cell(lane, (f"{high}/{low}" if low < high else str(high) for low, high in groups))
+                _cell(lane, ("/".join(str(b) for b in lane.bands if low <= b <= high) for low, high in groups))
                 for lane, groups in zip(lanes, seen, strict=True)
             ]
             members[tuple(seen), tuple(cells), sample.type].append(index)

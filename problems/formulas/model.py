@@ -1,6 +1,7 @@
 """A formula with all that it needs to classify new rows."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from ..compiled import Array
 from ..tables import Table, read_table
-from ..tables.columns import Column, Values, read_values
+from ..tables.columns import Column, Values, read_values, surprises
 from ..tables.features import leaf_values
 from ..validation import checked
 from .expression import Expression, evaluate, inputs
@@ -22,7 +23,7 @@ from .notation import as_text
 class Model:
     """The class is the positive one where the formula is above zero.
 
-    A blank number counts as its column's training median. A blank or unseen category equals no category.
+    A blank number counts as its column's training median. An unseen category equals no category.
     """
 
     expression: Expression
@@ -59,7 +60,10 @@ class Model:
             table = read_table(Path(data), [*self.columns] or [self.target], sheet)
         else:
             table = Table.from_columns({str(name): data[name] for name in getattr(data, "column_names", data)})
-        scores = self.scores_of(table, decimal)
+        values = read_values(table, list(self.columns.values()), decimal)
+        for note in surprises(table, list(self.columns.values()), values):
+            warnings.warn(note, stacklevel=2)
+        scores = self.scores(values, len(table))
         added = {"score": scores, "prediction": pa.array(self.classes).take((scores > 0).astype(np.int8))}
         columns = {}
         for name, cells in table.columns.items():

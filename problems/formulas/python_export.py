@@ -17,14 +17,15 @@ def _number(cell, fill, replacements=()):
     if cell is None or str(cell).strip().lower() in BLANKS:
         return fill
     if isinstance(cell, str):
-        for old, new in replacements:
-            cell = cell.replace(old, new)
+        for old, new in replacements:  # a point or comma is dropped only where it groups digits
+            grouping = r"(?=(\\d\\d,)*\\d{{3}}\\b)" if old in ".," and not new else ""
+            cell = re.sub(re.escape(old) + grouping, new, cell)
     return float(cell) if math.isfinite(float(cell)) else fill
 
 
 def _is(cell, spellings):
-    """A blank or unseen category equals none."""
-    return float(str(cell).strip().lower() in spellings)
+    """An unseen category equals none."""
+    return float("".join(letter.lower()[0] for letter in str("" if cell is None else cell).strip()) in spellings)
 
 
 def _wave(function, value):
@@ -61,7 +62,7 @@ def as_python(model: Model) -> str:
         assignment = "=" if not index else "+=" if head == "add" else "-="
         lines.append(f"    g {assignment} {_code(part, names, lambda name: FUNCTIONS[name].python)}")
     score = "\n\ndef score(row: dict) -> float:\n" + "\n".join(lines) + "\n    return g\n"
-    return f'"""A classifier found by Skerry."""\n\nimport math\n{READERS}{score}{_predict(model)}'
+    return f'"""A classifier found by Skerry."""\n\nimport math\nimport re\n{READERS}{score}{_predict(model)}'
 
 
 def as_sympy(model: Model) -> str:
@@ -87,8 +88,8 @@ def as_sympy(model: Model) -> str:
     )
     values = "".join(f"        {name}: sympy.Float({_reading(model, leaf)}),\n" for leaf, name in names.items())
     return (
-        f'"""A classifier found by Skerry. `formula` is the SymPy expression."""\n\nimport math\n\nimport sympy\n'
-        f"{READERS}{SYMPY_VALUE}{''.join(classes.values())}\n\n{symbols}\nwith sympy.evaluate(False):\n"
+        f'"""A classifier found by Skerry. `formula` is the SymPy expression."""\n\nimport math\nimport re\n\n'
+        f"import sympy\n{READERS}{SYMPY_VALUE}{''.join(classes.values())}\n\n{symbols}\nwith sympy.evaluate(False):\n"
         f"    formula = sympy.sympify({formula})\n\n\ndef score(row: dict) -> float:\n"
         f"    values = {{\n{values}    }}\n    return float(_value(formula, values))\n{_predict(model)}"
     )

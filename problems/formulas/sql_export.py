@@ -63,15 +63,30 @@ def _reading(model: Model, leaf: Expression) -> str:
         # SQLite lowers ASCII letters only.
         known = column.spellings[leaf[2]]
         cased = {form for one in known for form in (leaf[2], one, one.upper(), one.title(), one.capitalize())}
-        spellings = sorted({form.translate(_ASCII_LOWER) for form in cased if form.lower() in known} | set(known))
-        return f"CASE WHEN {text} IN ({', '.join(map(_text, spellings))}) THEN 1.0 ELSE 0.0 END"
+        spellings = sorted({form.translate(_ASCII_LOWER) for form in cased if _folded(form) in known} | set(known))
+        return f"CASE WHEN COALESCE({text}, '') IN ({', '.join(map(_text, spellings))}) THEN 1.0 ELSE 0.0 END"
     is_blank = f"COALESCE({text}, '') IN ({', '.join(map(_text, BLANK_NUMBERS))})"
     if leaf[0] == "blank":
         return f"CASE WHEN {is_blank} THEN 1.0 ELSE 0.0 END"
+    number = f"CAST({cell} AS DOUBLE PRECISION)"
+    if not column.spelling.replacements():
+        return f"CASE WHEN {is_blank} THEN {_number(column.fill)} ELSE {number} END"
     plain = f"CAST({cell} AS TEXT)"
     for old, new in column.spelling.replacements():
-        cell = plain = f"REPLACE({plain}, {_text(old)}, {_text(new)})"
-    return f"CASE WHEN {is_blank} THEN {_number(column.fill)} ELSE CAST({cell} AS DOUBLE PRECISION) END"
+        plain = f"REPLACE({plain}, {_text(old)}, {_text(new)})"
+    # The training file's spelling applies to text only, and not to a point that groups no digits.
+    is_plain = f"LOWER(TYPEOF({cell})) NOT IN ('text', 'varchar')"
+    if column.spelling.ignored == ".":
+        is_plain += f" OR ({text} LIKE '%._%' AND {text} NOT LIKE '%,%' AND {text} NOT LIKE '%.___')"
+    return (
+        f"CASE WHEN {is_blank} THEN {_number(column.fill)} WHEN {is_plain} THEN {number} "
+        f"ELSE CAST({plain} AS DOUBLE PRECISION) END"
+    )
+
+
+def _folded(text: str) -> str:
+    """Letter by letter, as the tables are read."""
+    return "".join(letter.lower()[0] for letter in text)
 
 
 def _number(value: float) -> str:

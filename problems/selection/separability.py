@@ -10,6 +10,7 @@ from ..compiled.bitwise import pack
 from ..errors import SkerryError
 from ..guidance import SuggestsItems
 from ..separation import Confusion
+from ..tables.columns import FEW
 from ..tables.dataset import Dataset, Part
 from .subsets import ColumnSubsets
 
@@ -21,6 +22,12 @@ class SeparatingSubsets(ColumnSubsets, SuggestsItems):
 
     def __init__(self, dataset: Dataset, max_features: int, name: str) -> None:
         super().__init__(dataset, max_features, name)
+        for name, values in dataset.training.values.items():
+            if (values % 1 > 0).any() and len(np.unique(values)) > max(FEW, len(values) / 2):
+                raise SkerryError(
+                    f"The column {name!r} is continuous, so it would separate any rows at all. "
+                    "Group its values, leave it out with --ignore, or use the linear score."
+                )
         everything = np.ones(len(self.names), dtype=bool)
         rows = np.unique(np.column_stack([self._cells(dataset.training, everything), dataset.training.target]), axis=0)
         if len(self.names) * len(rows) ** 2 / 8 > MAX_MASK_BYTES:

@@ -58,13 +58,23 @@ class ColumnSubsets(CompiledProblem):
 
     def describe(self, genome: Array) -> dict[str, Any]:
         is_allowed = 0 < genome.sum() <= self.space.largest_subset
-        figure = self._test_figure(self.predict_test_rows(genome)) if is_allowed and len(self.dataset.test) else None
-        return {"features": [self.names[at] for at in np.flatnonzero(genome)], self._figure_name: figure}
+        described: dict[str, Any] = {
+            "features": [self.names[at] for at in np.flatnonzero(genome)],
+            self._figure_name: None,
+        }
+        if is_allowed and len(self.dataset.test):
+            predicted, actual = self.predict_test_rows(genome), self.dataset.test.target
+            described |= {self._figure_name: self._test_figure(predicted)}
+            if self.dataset.classes:
+                recalls = [(predicted[actual == one] == one).mean() for one in np.unique(actual)]
+                described |= {"test_balanced_accuracy": np.mean(recalls)}
+        return described
 
     def facts(self) -> dict[str, Any]:
         data = self.dataset
         guess = np.bincount(data.training.target).argmax() if data.classes else data.training.target.mean()
         return data.facts() | {
+            "classes": len(data.classes),
             "columns_offered": len(self.names),
             "error_meaning": self.error_meaning,
             "test_baseline": self._test_figure(guess) if len(data.test) else None,

@@ -30,6 +30,7 @@ _READABLE = {
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     rf"^([a-z]+day,? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?:\d\d(:\d\d)?"
+    rf"|(19|20)\d\d[-/](0[1-9]|1[0-2])|{_MONTH}[- ](19|20)?\d\d"
     rf"|\d\d?[a-z.]*[- ]{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?[a-z]*,? \d{{4}})([t ,].*)?$"
 )
 

@@ -12,15 +12,18 @@ import pyarrow.compute as pc
 from ..compiled import Array
 from ..errors import SkerryError
 from .cells import BLANK_TEXT, Spelling, decimal_marks, folded, parse_numbers, share_of_dates
-from .table import Table
+from .table import Table, name_key
 
 MAX_CATEGORIES = 64  # the most common ones get a test
 FEW = 12  # distinct values, up to which a mixture of numbers and words is a set of categories
 YES, NO = ("true", "yes", "y", "t", "1", "1.0"), ("false", "no", "n", "f", "0", "0.0")
+BLANK = "(blank)"  # the category of the blank cells
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 ID_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "ssn"}
 SERIAL_WORDS = {
     *("no", "nr", "num", "number", "code", "key", "index", "idx", "row", "serial", "ref", "record", "unnamed"),
     *("patient", "customer", "client", "account", "sample", "case", "subject", "user", "order", "phone", "zip"),
+    *("invoice", "ticket", "receipt", "transaction", "barcode", "sku"),
 }
 
 
@@ -37,7 +40,7 @@ class CategoryColumn:
     spellings: dict[str, list[str]]  # each category as it is shown, to the folded texts that mean it
 
     def codes(self, cells: pa.ChunkedArray) -> Array:
-        """Each cell's position among the categories, or -1 if it is blank or unseen."""
+        """Each cell's position among the categories, or -1 if it is unseen."""
         known = [(text, code) for code, texts in enumerate(self.spellings.values()) for text in texts]
         found = pc.fill_null(pc.index_in(folded(cells), pa.array([text for text, _ in known], pa.string())), -1)
         return np.array([code for _, code in known] + [-1], dtype=np.int8)[np.asarray(found)]
@@ -55,7 +58,7 @@ def column_from_json(stored: dict[str, Any]) -> Column:
 
 def read_values(table: Table, columns: Sequence[Column], decimal: str | None = None) -> Values:
     """New rows, read by the columns of a trained model."""
-    own = {column.name: table.find(column.name, "column, which the formula needs:") for column in columns}
+    own = {column.name: _needed(table, column.name) for column in columns}
     numeric = [column for column in columns if isinstance(column, NumberColumn)]
     usual = {column.spelling.decimal for column in numeric if table.delimiter != ","} or {"."}
     marks = decimal_marks(table, [own[column.name] for column in numeric], decimal, min(usual))
@@ -65,10 +68,42 @@ def read_values(table: Table, columns: Sequence[Column], decimal: str | None = N
         if isinstance(column, CategoryColumn):
             values[column.name] = column.codes(cells)
             continue
-        values[column.name], unreadable, _ = parse_numbers(cells, marks[own[column.name]])
+        values[column.name], unreadable, spelling = parse_numbers(cells, marks[own[column.name]])
         if len(unreadable):
             raise _not_a_number(table, own[column.name], unreadable[0], "Correct the cell, or leave it blank.")
+        had_percent, has_percent = "%" in column.spelling.ignored, "%" in spelling.ignored
+        largest = np.nanmax(np.abs(values[column.name]), initial=0)
+        if (has_percent and not had_percent and column.fill <= 1) or (
+            had_percent and not has_percent and 0 < largest <= 1
+        ):
+            raise SkerryError(
+                f"{table.origin}: the column {column.name!r} was {'' if had_percent else 'not '}written with % in "
+                "training, so these numbers may be 100 times off. Write it the same way."
+            )
     return values
+
+
+def _needed(table: Table, name: str) -> str:
+    if name_key(name) not in map(name_key, table.columns):
+        raise SkerryError(f"The formula needs the column {name!r}, which {table.origin} lacks. Add or rename it.")
+    return table.find(name)
+
+
+def surprises(table: Table, columns: Sequence[Column], values: Values) -> list[str]:
+    """What new rows hold that training did not prepare for."""
+    notes = []
+    for column in columns:
+        own = values[column.name]
+        if isinstance(column, CategoryColumn) and (unseen := np.flatnonzero(own < 0)).size:
+            example = table.columns[table.find(column.name)][unseen[0]].as_py()
+            notes.append(
+                f"{column.name!r} equals no known category in {len(unseen):,} of the rows, as in {example!r:.40}."
+            )
+        elif isinstance(column, NumberColumn) and np.isnan(own).mean() > 0.5:
+            notes.append(
+                f"{column.name!r} is blank in {np.isnan(own).sum():,} of the rows, and counts as {column.fill:g}."
+            )
+    return notes
 
 
 def learn_column(
@@ -82,6 +117,8 @@ def learn_column(
             known = values[training][~np.isnan(values[training])]
             if not len(known) or (np.ptp(known) == 0 and len(known) == len(training)):
                 return "it never varies" if len(known) else "it is empty"
+            if not trusted and _are_dates(known):
+                return "it holds dates or times"
             if not trusted and _is_serial_number(name, known):
                 return "it looks like an identifier"
             return NumberColumn(name, float(np.sort(known)[(len(known) - 1) // 2]) + 0.0, spelling), values
@@ -95,10 +132,18 @@ def learn_column(
     filled = sum(count for _, count in counts.values())
     if not counts or (len(counts) == 1 and filled == len(training)):
         return "it never varies" if counts else "it is empty"
+    if not as_category and len(counts) > FEW and (example := _dressed_number(counts)):
+        raise SkerryError(
+            f"{table.origin}: the column {name!r} holds numbers with a unit or in brackets, such as {example!r:.40}. "
+            f"Write them as plain numbers, or pass --categorical or --ignore with {name!r}."
+        )
     mostly_unique = len(counts) == filled > 4 or len(counts) > max(FEW, filled / 2)
     if not (trusted or as_category) and (mostly_unique or (_words(name) & ID_WORDS and len(counts) > FEW)):
         return "it looks like an identifier or free text"
-    column = CategoryColumn(name, _spellings(counts))
+    spellings = _spellings(counts)
+    if filled < len(training):  # NA may also be North America
+        spellings[BLANK] = [*spellings.get(BLANK, ()), *BLANK_TEXT]
+    column = CategoryColumn(name, spellings)
     return column, column.codes(cells)
 
 
@@ -127,9 +172,31 @@ def _spellings(counts: dict[str, tuple[str, int]]) -> dict[str, list[str]]:
     }
 
 
+def _dressed_number(counts: dict[str, tuple[str, int]]) -> str | None:
+    """An example, if all cells are numbers and some have one and the same unit, or an accountant's brackets."""
+    found = [re.fullmatch(r"(\()?[-+$€£]*\d[\d.,]*(?(1)(\))|\s?([^\d\s]{0,8}))", text) for text in counts]
+    units = {match[2] or match[3] for match in found if match} - {""}
+    if not all(found) or len(units) != 1:
+        return None
+    return next(counts[match[0]][0] for match in found if match and (match[2] or match[3]))
+
+
+def _last_word(name: str) -> str:
+    """It says what a column holds: a customer's income is no customer."""
+    return str(["", *re.findall(_WORD, name)][-1]).lower()
+
+
 def _words(name: str) -> set[str]:
-    words = {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+    words = {word.lower() for word in re.findall(_WORD, name)}
     return words | ({"id"} if re.fullmatch(rf"({'|'.join(SERIAL_WORDS)}|passenger|p)id", name.lower()) else set())
+
+
+def _are_dates(values: Array) -> bool:
+    """Written as 20240131."""
+    if not 19_000_101 <= values.min() <= values.max() <= 21_001_231 or (values % 1).any():
+        return False
+    months, days = np.divmod(values % 10_000, 100)
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 
 def _is_serial_number(name: str, values: Array) -> bool:
@@ -138,10 +205,10 @@ def _is_serial_number(name: str, values: Array) -> bool:
     distinct, words = len(np.unique(values)), _words(name)
     if words & ID_WORDS:
         return distinct > min(FEW, len(values) / 2)
-    if words & SERIAL_WORDS and distinct > max(FEW, 0.95 * len(values)):
+    if _last_word(name) in SERIAL_WORDS and distinct > max(FEW, 0.95 * len(values)):
         return True
     # Measurements this many, in a range this narrow or in this order, would have repeated a value.
-    is_dense, is_counted = np.ptp(values) < len(values) ** 2 / 20, (np.diff(values) > 0).all()
+    is_dense, is_counted = np.ptp(values) < len(values) ** 2 / 20, len(np.unique(np.sign(np.diff(values)))) == 1
     return distinct == len(values) > FEW and bool(is_dense or is_counted)
 
 

@@ -65,7 +65,17 @@ class Dataset:
 
     def facts(self) -> dict[str, Any]:
         rows = {"train_rows": len(self.training), "test_rows": len(self.test), "unlabelled_rows": self.unlabelled}
-        return {"target": self.target, **rows, "left_out": self.left_out}
+        return {"target": self.target, **rows, "repeated_test_rows": self._repeated(), "left_out": self.left_out}
+
+    def _repeated(self) -> int:
+        """The test rows that equal a training row, on which the test figures say nothing new."""
+        hashes = []
+        for part in (self.training, self.test):
+            hashes.append(np.zeros(len(part), dtype=np.uint64))
+            for column in part.values.values():
+                mixed = hashes[-1] ^ column.astype(np.float64).view(np.uint64)
+                hashes[-1] = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        return int(np.isin(hashes[1], hashes[0]).sum())
 
 
 def make_dataset(table: Table, target: Target, options: DataOptions) -> Dataset:

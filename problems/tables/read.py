@@ -106,9 +106,9 @@ def _assemble(origin: str, rows: Iterator[Row], wanted: set[str], delimiter: str
             if len(cells) != width:
                 if len(cells) < named or any(map(str.strip, cells[width:])):
                     raise SkerryError(
-                        f"{origin}, line {line}: this row has {len(cells)} cells, but the header on line "
-                        f"{header_line} has {width}. Complete or remove the row, or quote a cell that holds "
-                        f"{delimiter!r}."
+                        f"{origin}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) > 1)}, but "
+                        f"the header on line {header_line} has {width}. Complete or remove the row, or quote a "
+                        f"cell that holds {delimiter!r}."
                     )
                 cells[:] = (cells + [""] * width)[:width]
             lines.append(line)

@@ -14,7 +14,7 @@ from ..errors import SkerryError, unknown
 
 def name_key(name: str) -> str:
     """Column names match whatever their letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,8 @@ class Table:
 def _as_arrow(values: Any) -> pa.ChunkedArray:
     if isinstance(values, pa.ChunkedArray):
         return values
+    if hasattr(values, "cat") and values.cat.categories.dtype.name == "interval":
+        values = values.cat.rename_categories(str)
     try:
         array = pa.array(values, from_pandas=True)
     except pa.ArrowException:  # Python objects of several kinds

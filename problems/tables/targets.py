@@ -64,13 +64,20 @@ def read_target(table: Table, name: str, is_numeric: bool | None = None) -> Targ
 
 def _count(table: Table, name: str) -> tuple[str, Counts]:
     name = table.find(name, "target column")
-    counts = category_counts(table.columns[name], blanks=("",))
+    counts = category_counts(_labels(table, name), blanks=("",))
     # With two labels in all, even "NA" is a class.
     return name, counts if len(counts) == 2 else {text: one for text, one in counts.items() if text not in BLANK_LABELS}
 
 
+def _labels(table: Table, name: str) -> pa.ChunkedArray:
+    """1.0 is the class 1, if the column has both."""
+    cells = table.columns[name].cast(pa.string())
+    whole = pc.replace_substring_regex(cells, r"^\s*(-?\d+)[.,]0+\s*$", r"\1")
+    return whole if len(whole.unique()) < len(cells.unique()) else cells
+
+
 def _classes(table: Table, name: str, counts: Counts) -> Target:
-    values = pc.fill_null(pc.index_in(folded(table.columns[name]), pa.array(list(counts))), -1).to_numpy()
+    values = pc.fill_null(pc.index_in(folded(_labels(table, name)), pa.array(list(counts))), -1).to_numpy()
     return Target(name, tuple(spelling for spelling, _ in counts.values()), values, np.flatnonzero(values >= 0))
 
 

@@ -110,7 +110,9 @@ def test_types_come_from_a_pattern_or_a_table_and_variants_need_not_differ():
 
 def test_the_freezer():
     file = fasta(relatives())
-    best = designed(file, "--enzymes", "afai,ALUI,Tru9I", "--enzymes", "DdeI,TaqI", "--exclude", "MseI")
+    best = designed(
+        file, "--enzymes", "afai,ALUI,Tru9I", "--enzymes", "FastDigest DdeI,TaqI-v2 DpnI", "--exclude", "MseI,BsaXI"
+    )
     assert set(best["enzymes"]) <= {"AfaI", "AluI", "DdeI", "TaqI"}
     skerry("panel", file, "--require", "ecori", "--supplier", "NEB", "--out", "run", *QUICK)
     for panel in open_run("run").front:
@@ -155,6 +157,9 @@ def test_digest_and_identify_serve_the_built_ins():
     ("sequences", "options", "message"),
     [
         ({"a": "MSLWLPSEATVYLPPVPVSKVVSTDEYV", "b": "MALWRPSD"}, (), "looks like protein. Restriction enzymes cut DNA"),
+        ({"a": "ACGTACGTAC", "b": "...C....G."}, (), "its dots may mean gaps"),
+        ({"a": "ACGT\nLOCUS x\nORIGIN\n"}, (), "both GenBank and FASTA"),
+        (relatives(), ("--require", "RsaI,Csp6I", "--min-lanes", 2), "the same site"),
         ({}, (), "is empty. Give a FASTA"),
         (relatives(1), (), "only one type"),
         ({"a": "ACGTACGTAC" * 9 + "J", "b": "ACGT"}, (), "record 'a': 'J' at base 91"),
@@ -184,3 +189,29 @@ def test_the_222_reference_genomes_give_the_known_counts_and_totals():
     skerry("panel", file, *options, "--mismatches", 10, "--max-enzymes", 8, "--out", "run", *QUICK)
     totals = [round(222 * one.objectives["fragments"]) for one in open_run("run").front if one.proved]
     assert totals == [926, 620, 516, 413, 387, 360]
+
+
+def test_the_reference_panel_owns_up_to_its_variants_in_print_and_in_its_key():
+    assert "for real samples, use hpv-lineages" in skerry("run", "hpv", "--out", "run", *QUICK).stdout
+    assert any(row["looks the same as"] for row in parsed(Path("run/key.csv").read_text()))
+
+
+def test_lost_types_partial_records_and_a_turned_primer_are_named():
+    whole = relatives(3)
+    file = fasta(
+        {name: f"{FORWARD}{bases}{reverse_complement(REVERSE)}" for name, bases in whole.items()} | {"x": "ACGT" * 99}
+    )
+    assert "the 3 of 4 types that amplify" in skerry("panel", file, *PRIMERS, *QUICK).stdout
+    assert "No record of the type x amplifies" in refusal("panel", file, *PRIMERS, "--only-types", "x")
+    assert f"--reverse {REVERSE}" in refusal("panel", file, *PRIMERS[:3], reverse_complement(REVERSE))
+    fasta(whole | {"cut short": "-" * 30 + whole["type0 strain 0"][30:]})
+    assert digest(file, "RsaI").summary()["perhaps_partial"] == ["cut short"]
+
+
+def test_identify_says_what_rests_on_ambiguous_bases_or_on_a_lane_without_a_cut():
+    sequences = {"one": "A" * 100 + "GAATTC" + "A" * 194, "two": "A" * 220 + "GAATTC" + "A" * 74, "bad": "N" * 300}
+    digest(fasta(sequences), "EcoRI", out="bands")
+    found = skerry_json("identify", "bands", "EcoRI=101,199,221,79")
+    assert (found["matches"], found["doubtful"], found["mixtures"]) == (["bad"], ["bad"], [["one", "two"]])
+    found = skerry_json("identify", "hpv", "AgsI=268,181", "ApeKI=358,91", "DdeI=449", "HaeIII=449")
+    assert (found["matches"], "HPV66" in found["if_uncut"]["DdeI"]) == (["HPV16"], True)

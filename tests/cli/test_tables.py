@@ -103,3 +103,35 @@ def test_select_names_the_columns_and_scores_them_on_unseen_rows():
     assert len(best["features"]) <= 2
     assert best["test_rows"] == 60
     assert "never saw" in skerry("select", "table.csv", "--target", "Outcome", *QUICK).stdout
+
+
+def test_identifiers_and_dates_are_left_out_and_measurements_are_not():
+    rng = np.random.default_rng(0)
+    columns = {
+        "Customer Income": rng.integers(10_000, 900_000, 100),
+        "Beleg": np.sort(rng.choice(10**7, 100, replace=False))[::-1],
+        "signup": 20200101 + 100 * rng.integers(12, size=100),
+        "month": [f"2020-{month:02}" for month in rng.integers(1, 13, 100)],
+        "region": rng.choice(["NA", "EU", "AS"], 100),
+    }
+    columns["Outcome"] = np.where(columns["region"] == "NA", rng.choice(["1", "1.0"], 100), "0")
+    best = classified(saved([list(columns), *zip(*columns.values(), strict=True)]))
+    assert (list(best["left_out"]), best["test_accuracy"]) == (["Beleg", "signup", "month"], 1)
+
+
+def test_numbers_that_could_be_misread_are_refused_and_surprises_are_named():
+    def with_dose(spell):
+        return saved([HEADER, *([*row[:2], spell(row[2]), *row[3:]] for row in clinic())], "new.csv")
+
+    assert "with a unit or in brackets" in refusal("classify", with_dose("{} mg".format), "--target", "Outcome")
+    classified(with_dose("{}%".format), "--out", "run")
+    assert "100 times off" in refusal("predict", "run", with_dose(lambda dose: dose / 100))
+    assert "is blank in 200 of the rows" in skerry("predict", "run", with_dose(lambda dose: "")).stderr
+
+
+def test_class_weights_do_not_turn_noise_into_evidence():
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(2000, 7)).round(2)
+    rare = columns[:, 0] + rng.normal(size=2000) * 0.8 > 2.4
+    name = saved([[*"abcdefg", "Outcome"], *([*row, label] for row, label in zip(columns, rare, strict=True))])
+    assert classified(name, "--class-weight", "balanced")["size"] < 30

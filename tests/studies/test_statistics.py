@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from skerry.studies.statistics import compare, holm, median_interval, seeds_needed
 
@@ -33,7 +34,7 @@ def test_a_planted_difference_is_found():
 @pytest.mark.parametrize("configurations", [2, 5, 37])
 def test_the_seeds_needed_are_those_with_which_a_clean_sweep_counts(configurations):
     def sweep(seeds):
-        return compare(np.outer(np.arange(configurations), np.arange(1.0, seeds + 1)))
+        return compare(np.outer(np.arange(configurations), 1.0 + np.arange(seeds) % 3))
 
     assert sweep(seeds_needed(configurations)).has_winner
     assert not sweep(seeds_needed(configurations) - 1).is_worse.any()
@@ -49,3 +50,10 @@ def test_the_interval_covers_the_true_median():
     rng = np.random.default_rng(2)
     intervals = np.array([median_interval(rng.lognormal(size=30)) for _ in range(100)])
     assert 0.88 <= ((intervals[:, 0] < 1) & (intervals[:, 1] > 1)).mean() < 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_signed_rank_test_equals_scipys_exhaustive_one_also_with_ties(seed):
+    differences = np.random.default_rng(seed).choice([-2, -1, 1, 2, 3, 3], 9)
+    expected = stats.wilcoxon(differences, method=stats.PermutationMethod()).pvalue
+    assert compare(np.array([np.zeros(9), differences])).overall_p == pytest.approx(expected)

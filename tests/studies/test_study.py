@@ -25,7 +25,7 @@ def saved(table, name="study.toml"):
 
 def contents(finished):
     tables = [finished.table("runs").drop_columns("seconds"), finished.table("curves")]
-    analysis = json.dumps(finished.summary).replace(str(finished.folder), "")
+    analysis = json.dumps(finished.summary).replace(f', "The run file to use is {finished.folder}/best.toml"', "")
     return [json.dumps(table.to_pydict()) for table in tables] + [analysis]
 
 
@@ -102,8 +102,10 @@ def test_the_designs_and_the_equal_budget():
     ]
     assert one_by_one["evaluations"] == [600] * 4
     ranges = {"mutation.rate": {"low": 1e-4, "high": 1, "log": True}, "population": {"low": 4, "high": 6}}
+    ranges["crossover.rate"] = {"low": 0, "high": 1}
     few, many = (rows(design="random", samples=count, grid=ranges) for count in (5, 40))
     assert many["mutation.rate"][:5] == few["mutation.rate"]
+    assert len(set(many["crossover.rate"])) > 30
     assert set(many["population"]) == {4, 5, 6}
     assert 1e-3 < np.median(many["mutation.rate"]) < 0.1
 
@@ -190,3 +192,42 @@ def test_a_run_that_kills_its_worker_fails_alone(running_ray, monkeypatch):
     runs = study(table, Problem(Bits(8), fatal_for_seven), backend="ray").table("runs").to_pylist()
     assert [(row["population"], row["failure"][:11]) for row in runs if row["failure"]] == [(7, "WorkersLost")]
     assert len(runs) == 33
+
+
+def test_two_problems_of_one_file_and_two_data_files_are_kept_apart():
+    Path("two.py").write_text(
+        "from pathlib import Path\nfrom skerry import *\n"
+        "def make(data: Path):\n    n = int(data.read_text())\n"
+        "    return Problem(Bits(3), lambda g: n + g.sum(axis=1))\n"
+        "a, b = (Problem(Bits(3), lambda g, n=n: n + g.sum(axis=1)) for n in (1, 2))\n"
+    )
+    for number in "34":
+        Path(number).write_text(number)
+    problems = ["two.py:a", "two.py:b", *({"name": "two.py:make", "data": number} for number in "34")]
+    finished = study({"seeds": 1, "run": {"generations": 1}, "grid": {"problem": problems}})
+    assert finished.table("runs")["score"].to_pylist() == [1, 2, 3, 4]
+
+
+def test_a_changed_python_fitness_or_operator_file_is_refused():
+    Path("moves.py").write_text("def move(rng, genomes):\n    return ~genomes\n")
+    table = {"seeds": 1, "run": {"generations": 1, "mutation": "moves.py:move"}}
+    stored, changed = study(table, one_max(), out="study"), Problem(Bits(40), lambda g: 2 * zeros(g), name="zeros")
+    for attempt in (lambda: study(table, changed, out="study"), lambda: stored.repeat(0, 1, changed)):
+        with pytest.raises(SkerryError, match="fitness or its data has changed"):
+            attempt()
+    Path("moves.py").write_text("def move(rng, genomes):\n    return genomes\n")
+    with pytest.raises(SkerryError, match="changed in its operator move"):
+        study(table, one_max(), out="study")
+
+
+def test_runs_that_stop_at_a_target_are_ranked_by_when_they_reach_it():
+    run = {"problem": "onemax", "islands": 1, "target": 30}
+    found = study({"seeds": 3, "run": run, "grid": {"population": [200, 10]}}).summary["problems"][0]
+    assert (found["measure"], found["ranking"][0]["values"]) == ("evaluations_to_target", {"population": 10})
+
+
+def test_with_nothing_feasible_nothing_is_recommended():
+    never = Problem(Bits(4), zeros, constraints=lambda g: np.ones(len(g)))
+    finished = study({"seeds": 2, "run": {"generations": 1}}, never, out="study")
+    assert "2 runs found nothing feasible" in finished.conclusion
+    assert not Path("study/best.toml").exists()

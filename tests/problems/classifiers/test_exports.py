@@ -12,8 +12,10 @@ from skerry import load_problem
 from skerry.problems.compiled.random import random_state
 from skerry.problems.formulas.expression import FUNCTIONS
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*no known category")
+
 NAMES = ['it\'s "x"', "a\\b {0} é", "'); DROP TABLE data; --", "__import__('os').abort()"]
-KINDS = ["o'clock", 'Ü "b"', '"""+str(1/0)+"""', "100% $_{x}"]
+KINDS = ["NA", "o'clock", 'İÜ "b" ΟΔΟΣ', '"""+str(1/0)+"""', "100% $_{x}"]
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def table():
     rng, rows = np.random.default_rng(0), []
     for _ in range(150):
         a, b, kind, flag = rng.integers(-2, 3), round(rng.normal(), 1), rng.choice(KINDS), rng.random() < 0.5
-        label = "yes'\"" if a * b + (kind == KINDS[1]) + flag / 2 + rng.normal() / 4 > 0.5 else "nö"
+        label = "yes'\"" if a * b + (kind == KINDS[2]) + flag / 2 + rng.normal() / 4 > 0.5 else "nö"
         rows.append([a, "" if rng.random() < 0.1 else b, kind, flag, label])
     saved([[*NAMES, "y"], *rows, [1, "", "unseen", "", "nö"]])
     return parsed(Path("table.csv").read_text(encoding="utf-8"))
@@ -66,3 +68,15 @@ def test_random_trees_agree_also_where_a_divisor_is_zero(table, functions):
         assert by_sqlite(model.export("sql"), table) == expected, str(model)
         if number < 12:
             assert by_module(model.export("sympy"), table[:30]) == expected[:30], str(model)
+
+
+def test_a_formula_from_a_european_file_also_reads_plain_numbers():
+    amounts = np.random.default_rng(0).uniform(0, 9000, 100).round(2).tolist()
+    spelt = [f"{amount:,.2f}".translate(str.maketrans(",.", ".,")) for amount in amounts]
+    saved([["x", "y"], *([text, amount > 4000] for text, amount in zip(spelt, amounts, strict=True))])
+    skerry("classify", "table.csv", "--target", "y", "--out", "run", *QUICK)
+    expected = [row["prediction"] for row in parsed(skerry("predict", "run", "table.csv").stdout)]
+    for cells in (spelt, amounts, list(map(str, amounts))):
+        rows = [dict.fromkeys("xabcd", cell) for cell in cells]
+        assert by_module(skerry("export", "run").stdout, rows) == expected
+        assert by_sqlite(skerry("export", "run", "--to", "sql").stdout, rows) == expected

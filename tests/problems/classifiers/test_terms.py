@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 
 from skerry import evolve, load_problem
 from skerry.problems.classifiers.metrics import figures
-from skerry.problems.classifiers.moments import RIDGE
 from skerry.problems.formulas.expression import summands
 
 
@@ -26,15 +25,20 @@ def test_the_kernels_loss_and_size_are_those_of_the_printed_formula(cancer):
     assert len(summands(result.best.expression)) > 2
 
 
-def test_fitted_weights_are_those_of_ridge_logistic_regression(cancer):
+def test_fitted_weights_minimise_the_penalised_loss(cancer):
     problem, _ = cancer
     training, chosen = problem.dataset.training, np.isin(np.arange(30), [0, 4, 9, 23])
     view = problem.views()["columns"]
     model = view.to_common(view.space.encode([chosen]))[0]
     columns = np.column_stack(list(training.values.values()))[:, chosen]
     standard = (columns - columns.mean(axis=0)) / columns.std(axis=0)
-    reference = LogisticRegression(C=1 / (2 * RIDGE), tol=1e-10).fit(standard, training.target)
-    assert np.allclose(problem.scores(model, training), reference.decision_function(standard), rtol=0.01, atol=0.02)
+
+    def loss(weights):
+        scores = weights[0] + standard @ weights[1:]
+        return (np.logaddexp(0, scores) - training.target * scores).sum() + 2 * np.sqrt(1 + weights[1:] ** 2).sum()
+
+    best = minimize(loss, np.zeros(5)).x
+    assert np.allclose(problem.scores(model, training), best[0] + standard @ best[1:], rtol=0.01, atol=0.02)
     assert np.array_equal(view.space.decode(view.from_common(model[None]))[0], chosen)
 
 

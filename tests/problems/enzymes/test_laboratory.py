@@ -88,8 +88,11 @@ def test_gels_follow_the_rule(name, floor, percent):
     lanes = [tuple(rng.choice([20, 46, 50, 90, 95, 100, 101], rng.integers(1, 4)).tolist()) for _ in range(60)]
     expected = [[not shows_a_difference(a, b) and not shows_a_difference(b, a) for b in lanes] for a in lanes]
     assert GELS[name].alike(list(map(Lane.of, lanes))).tolist() == expected
-    sorted_lanes = [Lane.of(sorted(lane, reverse=True)) for lane in lanes]
-    assert (GELS[name].margins(sorted_lanes) <= percent + 1e-4).tolist() == expected
+
+
+def test_a_margin_is_the_widest_gap_and_a_faint_band_counts_for_little():
+    margins = GELS["agarose"].margins([Lane.of(bands) for bands in [(800,), (748, 52), (400, 400), (600, 200)]])
+    assert margins[0].tolist() == [0, 10, 50, 75]
 
 
 def test_the_exact_gel_counts_repeated_and_tiny_bands():
