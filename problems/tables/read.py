@@ -35,7 +35,7 @@ def read_table(path: Path, expected: Sequence[str] = (), sheet: str | None = Non
         return _read_workbook(path, content, wanted, sheet)
     content = decode(content).encode()
     if b"\0" in content[:4096]:
-        raise SkerryError(f"{path} is not a CSV, TSV, Excel or Parquet file. Save it as one of those.")
+        raise SkerryError(f"{path} holds NUL bytes, so it is no text. Save it as CSV, TSV, Excel or Parquet.")
     delimiter = max(DELIMITERS, key=lambda one: _fit(_sample(_text_rows(path, content, one, strict=False)), wanted))
     return _assemble(str(path), _text_rows(path, content, delimiter, strict=True), wanted, delimiter)
 

@@ -1,0 +1,43 @@
+"""Folders that a release wrote must open, whole, in every later one. Never write these fixtures again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, skerry, skerry_json
+from tables import parsed, saved
+
+from skerry import open_run, open_study
+from skerry.islands.result import TABLES
+
+
+@pytest.fixture(autouse=True)
+def _format_1():
+    shutil.copytree(ROOT / "tests/fixtures/format-1", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("name", "generations"), [("panel", 6), ("classifier", 25)])
+def test_a_run_opens_is_reported_and_goes_on(name, generations):
+    stored = open_run(name)
+    rows = {table: len(stored.table(table)) for table in TABLES}
+    assert (rows["generations"], rows["front"]) == (2 * (generations + 1), len(list(stored.front)))
+    assert stored.best.solution[:4] in skerry("show", name, "--front").stdout
+    skerry("report", name)
+    assert Path(name, "figures/convergence.png").exists()
+    assert skerry_json("resume", name, "--generations", generations + 2)["generations"] == generations + 2
+
+
+def test_a_panel_identifies_and_a_classifier_predicts():
+    assert "HPV16" in skerry_json("identify", "panel", "RsaI=310,72,70", "PstI=215")["matches"]
+    rows = [["color", "size", "act", "age"], ["YELLOW", "SMALL", "DIP", "CHILD"], ["PURPLE", "SMALL", "DIP", "ADULT"]]
+    assert [row["prediction"] for row in parsed(skerry("predict", "classifier", saved(rows)).stdout)] == ["T", "F"]
+    assert "def predict" in skerry("export", "classifier").stdout
+
+
+def test_a_study_opens_is_reported_and_goes_on():
+    before = open_study("study").table("runs").to_pylist()
+    assert "mutation.rate = 0.01" in skerry("show", "study").stdout
+    skerry("report", "study")
+    skerry("study", "study.toml", "--out", "study", "--seeds", 4)
+    after = open_study("study").table("runs").to_pylist()
+    assert (after[:6], len(after)) == (before, 8)
