@@ -71,12 +71,10 @@ def main():
         whole = [points for points, _ in runs if is_whole(gel, points)]
         median = statistics.median(seconds for _, seconds in runs)
         full = harness.evolved(load_problem("hpv", gel=gel, proof=False))["seconds"]
-        rows.append((gel, f"{len(whole)} of {len(SEEDS)}", median, full))
-    harness.show("The whole exact hpv front", ("gel", "seeds that find it", "median seconds to it", "whole run"), rows)
-    shares = [len(with_pymoo(10 * median, seed) & whole[0]) / len(whole[0]) for seed in SEEDS[:5]]
-    print(
-        f"\nOn agarose, pymoo's NSGA-II has a median {statistics.median(shares):.0%} of it after {10 * median:.1f} s."
-    )
+        shares = [len(with_pymoo(10 * median, seed) & whole[0]) / len(whole[0]) for seed in SEEDS[:3]]
+        rows.append((gel, f"{len(whole)} of {len(SEEDS)}", median, full, f"{statistics.median(shares):.0%}"))
+    header = ("gel", "seeds that find it", "median seconds to it", "whole run", "pymoo's share in ten times the median")
+    harness.show("The whole exact hpv front", header, rows)
 
 
 if __name__ == "__main__":

@@ -55,9 +55,9 @@ def seconds_within(owner, name, work):
 
 
 def coordinator_microseconds(islands):
-    """All but the islands' own work, logs and checkpoints included."""
-    epochs = 8192 // islands
-    settings = {"preset": "sga", "islands": islands, "generations": 25 * epochs, "migration": {"every": 25}}
+    """All but the islands' own work, logs and checkpoints included. Short epochs, so that none is cut in two."""
+    epochs = 20_480 // islands
+    settings = {"preset": "sga", "islands": islands, "generations": 2 * epochs, "migration": {"every": 2}}
     _, seconds, inside = seconds_within(Islands, "advance", lambda: harness.evolved("hpv", **settings))
     return 1e6 * (seconds - inside) / (islands * epochs)
 

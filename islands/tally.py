@@ -122,15 +122,24 @@ def log_population(
     objectives: Array, violation: Array, score: Array, child_violation: Array, log: Array, line: int
 ) -> int:
     """Fill in one line of the log, and return the row of the best individual."""
-    best = failed = 0
-    for row in range(len(score)):
+    best = failed = disorder = 0
+    for row in range(1, len(score)):
+        disorder += (score[row] < score[row - 1]) | (violation[row] != 0)
+    is_sorted = not disorder and violation[0] == 0
+    for row in range(0 if is_sorted else len(score)):
         if is_better(violation[row], score[row], violation[best], score[best]):
             best = row
     for child in range(len(child_violation)):
         failed += child_violation[child] == np.inf
     log[line, FAILED], log[line, VIOLATION] = failed, violation[best]
     values = np.empty(len(score))
-    for objective in range(-1, objectives.shape[1]):
+    if is_sorted:
+        lower, upper = score[(len(score) - 1) // 2], score[len(score) // 2]
+        log[line, OBJECTIVES - 2], log[line, OBJECTIVES - 1] = (
+            score[0],
+            lower if lower == upper else lower / 2 + upper / 2,
+        )
+    for objective in range(0 if is_sorted else -1, objectives.shape[1]):
         count = 0
         for row in range(len(score)):
             values[np.uint64(count)] = score[row] if objective < 0 else objectives[row, objective]

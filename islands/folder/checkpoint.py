@@ -39,7 +39,7 @@ def save_checkpoint(folder: Folder, checkpoint: Checkpoint) -> None:
         "shape": [array.shape for array in arrays.values()],
         "data": pa.array([array.tobytes() for array in arrays.values()], pa.large_binary()),
     }
-    content, stem = parquet_bytes(pa.table(columns)), f"{state.generation:012d}"
+    content, stem = parquet_bytes(pa.table(columns), compression="lz4"), f"{state.generation:012d}"
     manifest = {
         "format": FORMAT,
         "sha256": hashlib.sha256(content).hexdigest(),

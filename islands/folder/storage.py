@@ -151,11 +151,13 @@ class StorageError(SkerryError):
     pass
 
 
-def parquet_bytes(table: pa.Table) -> bytes:
+def parquet_bytes(table: pa.Table, compression: str = "snappy") -> bytes:
     sink = pa.BufferOutputStream()
     # Without Arrow's own schema, coded text reads back as plain text.
     coded = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
-    pq.write_table(table, sink, store_schema=False, use_dictionary=coded, compression="snappy", write_statistics=False)
+    pq.write_table(
+        table, sink, store_schema=False, use_dictionary=coded, compression=compression, write_statistics=False
+    )
     return bytes(sink.getvalue())
 
 

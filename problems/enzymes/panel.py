@@ -109,7 +109,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
     def describe(self, genome: Array) -> dict[str, Any]:
         text = self.text(genome)
         count, busiest, unseparated = self.measure(pack(genome[None]))[0][0]
-        if not unseparated and text not in self._safety:
+        if self.options.proof and not unseparated and text not in self._safety:
             panel = Panel(self.table, self.gel, text.split(), self.known)
             pairs, variants = panel.closest_pairs(self.confusion.counted()), panel.confused_variants()
             self._safety[text] = {"closest_pairs": pairs, "confused_variants": variants}
@@ -148,7 +148,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
 
     def defaults(self) -> dict[str, Any]:
         # An evaluation takes time in proportion to the pairs of sequences, and a handful of sequences needs few.
-        evaluations = min(max(400_000_000 // self.confusion.masks.shape[1], 40_000), 8_000_000)
+        evaluations = min(max(400_000_000 // self.confusion.masks.shape[1], 40_000), 3_000_000)
         population = min(2000, evaluations // 200)
         return {
             "population": population,
@@ -156,10 +156,10 @@ class PanelProblem(CompiledProblem, SuggestsItems):
             "front_size": 100_000,  # the objectives are few whole numbers, so this front needs no thinning
             "weights": list(CLASSIC_WEIGHTS),
             "start": "sparse",
-            "selection": {"name": "by_objective", "objective": "count", "largest": True, "size": 3},
+            "selection": {"name": "by_objective", "objective": "count", "largest": True, "size": 5},
             "mutation": SUBSET_MOVES,
-            "survival": {"name": "grid", "contest": "unseparated", "noise": 1.0, "slack": 3.0},
-            "migration": {"every": 100},
+            "survival": {"name": "grid", "contest": "unseparated", "noise": 2.5, "slack": 5.0},
+            "migration": {"every": 50},
         }
 
     @functools.cached_property

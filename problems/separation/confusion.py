@@ -10,7 +10,7 @@ from ..compiled.bitwise import ALL, ONE, ZERO, count_ones, is_set, list_ones, lo
 from ..compiled.lanes import WORDS, and_words, load, nonzero_words, or_words
 from ..compiled.random import below
 
-REDRAWS = 20
+REDRAWS, MOST_COMPARED = 32, 12
 UNLIMITED_ONE_IN = 8
 MOSTLY_ENOUGH = 7  # tests, after which it pays to ask whether any pair is left
 STRETCH = 6 * WORDS  # as many words as stay in registers
@@ -76,7 +76,7 @@ class Confusion:
         return self._square(self.masks[-1])
 
     def suggest(self, random: Array, parents: Array, kept: Array, always_allowed: int) -> Array:
-        """Per row, a test that splits a pair which `kept` confuses, mostly no dearer than the parent's."""
+        """Per row, the best of a few tests that split a pair which `kept` confuses, mostly no dearer ones."""
         choices = np.maximum(self._no_dearer, min(always_allowed, len(self.costs)))
         return _suggest(random, self.masks, self._twice, parents, kept, choices, self._cheapest_first)
 
@@ -172,13 +172,21 @@ def _suggest(
             allowed = max(allowed, choices[np.uint64(tests[index])])
         if not allowed or not below(random, UNLIMITED_ONE_IN):
             allowed = len(order)
-        place, pair = _confused_pair(random, masks, twice, tests, list_ones(kept, row, tests))
+        count, fewest, wanted = list_ones(kept, row, tests), 2**30, 1 + below(random, MOST_COMPARED)
+        place, pair = _confused_pair(random, masks, twice, tests, count)
         for _ in range(REDRAWS):
-            test = order[np.uint64(below(random, allowed))]
-            if not is_set(parents, row, test):
-                suggestions[row] = test
-                if not masks[test, place] & pair:
-                    break
+            test = tests[count] = order[np.uint64(below(random, allowed))]
+            if is_set(parents, row, test):
+                continue
+            if masks[test, place] & pair:
+                suggestions[row] = test if fewest == 2**30 else suggestions[row]
+                continue
+            # The pair's own stretch stands for all, so that a large table costs no more.
+            left = count_ones(_confused_words(masks, twice, tests, count + 1, place - place % STRETCH))
+            suggestions[row], fewest = test if left < fewest else suggestions[row], min(left, fewest)
+            wanted -= 1
+            if not wanted:
+                break
     return suggestions
 
 
