@@ -7,7 +7,7 @@ import statistics
 import tempfile
 
 import numpy as np
-from hpv_peers import LENGTH, TYPES, check_agreement, objectives_of_batch
+from hpv_peers import LENGTH, TYPES, check_agreement, masks_on, objectives_of_batch
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.problem import Problem as PymooProblem
 from pymoo.operators.crossover.pntx import TwoPointCrossover
@@ -42,13 +42,13 @@ def search(gel, seed):
     return points_of(result.front.objectives), result.summary["seconds"]
 
 
-def with_pymoo(seconds, seed):
+def with_pymoo(gel, seconds, seed):
     """Every point that it ever evaluated counts. It starts from sparse panels and knows the cap of six."""
-    seen = set()
+    seen, masks = set(), masks_on(load_problem("hpv", gel=gel, proof=False).gel)
 
     class Panel(PymooProblem):
         def _evaluate(self, genomes, out, *_, **__):
-            out["F"] = np.column_stack(objectives_of_batch(genomes))
+            out["F"] = np.column_stack(objectives_of_batch(genomes, masks))
             out["G"] = np.maximum(out["F"][:, 0] - 6, 1 - out["F"][:, 0])
             seen.update(points_of(out["F"]))
 
@@ -71,7 +71,7 @@ def main():
         whole = [points for points, _ in runs if is_whole(gel, points)]
         median = statistics.median(seconds for _, seconds in runs)
         full = harness.evolved(load_problem("hpv", gel=gel, proof=False))["seconds"]
-        shares = [len(with_pymoo(10 * median, seed) & whole[0]) / len(whole[0]) for seed in SEEDS[:3]]
+        shares = [len(with_pymoo(gel, 10 * median, seed) & whole[0]) / len(whole[0]) for seed in SEEDS[:3]]
         rows.append((gel, f"{len(whole)} of {len(SEEDS)}", median, full, f"{statistics.median(shares):.0%}"))
     header = ("gel", "seeds that find it", "median seconds to it", "whole run", "pymoo's share in ten times the median")
     harness.show("The whole exact hpv front", header, rows)

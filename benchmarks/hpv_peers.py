@@ -8,9 +8,15 @@ PROBLEM = load_problem("hpv", proof=False)
 LENGTH, TYPES = PROBLEM.space.length, len(PROBLEM.types)
 LANES = [PROBLEM.table.lanes_of(enzyme) for enzyme in PROBLEM.enzymes]
 FRAGMENTS = np.array([np.mean([len(lane.bands) for lane in lanes]) for lanes in LANES])
-# Per enzyme and type, a bit for each other type that looks the same.
-_ALIKE = np.array([PROBLEM.gel.alike(lanes) & ~np.eye(TYPES, dtype=bool) for lanes in LANES])
-MASKS = (_ALIKE * (np.uint64(1) << np.arange(TYPES, dtype=np.uint64))).sum(axis=2, dtype=np.uint64)
+
+
+def masks_on(gel):
+    """Per enzyme and type, a bit for each other type that looks the same."""
+    alike = np.array([gel.alike(lanes) & ~np.eye(TYPES, dtype=bool) for lanes in LANES])
+    return (alike * (np.uint64(1) << np.arange(TYPES, dtype=np.uint64))).sum(axis=2, dtype=np.uint64)
+
+
+MASKS = masks_on(PROBLEM.gel)
 
 
 def score(count, fragments, unseparated):
@@ -25,14 +31,14 @@ def score_one(individual):
     return (score(len(chosen), FRAGMENTS[chosen].max(), confused),)
 
 
-def objectives_of_batch(genomes):
+def objectives_of_batch(genomes, masks=MASKS):
     rows, enzymes = np.nonzero(genomes)
     count = np.bincount(rows, minlength=len(genomes))
     fragments, unseparated = np.zeros(len(genomes)), np.full(len(genomes), TYPES)
     if len(rows):
         starts = (np.cumsum(count) - count)[count > 0]
         fragments[count > 0] = np.maximum.reduceat(FRAGMENTS[enzymes], starts)
-        unseparated[count > 0] = np.count_nonzero(np.bitwise_and.reduceat(MASKS[enzymes], starts), axis=1)
+        unseparated[count > 0] = np.count_nonzero(np.bitwise_and.reduceat(masks[enzymes], starts), axis=1)
     return count, fragments, unseparated
 
 
