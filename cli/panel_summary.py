@@ -129,10 +129,12 @@ def _marked_site(details: Mapping[str, Any]) -> str:
 
 
 def _closest(facts: Mapping[str, Any]) -> str | None:
-    rows = [
-        (*(shortened(name, 40) for name in pair["sequences"]), f"{pair['margin']:g}% in {pair['enzyme']}")
-        for pair in facts["closest_pairs"]
-    ]
+    def gap(pair: Mapping[str, Any]) -> str:
+        if 0 < pair["margin"] <= facts["gel"]["percent"]:
+            return f"at the gel's limit in {pair['enzyme']}: a faint band, or a narrow gap"
+        return f"{pair['margin']:g}% in {pair['enzyme']}"
+
+    rows = [(*(shortened(name, 40) for name in pair["sequences"]), gap(pair)) for pair in facts["closest_pairs"]]
     return "Closest pairs, and the gap between bands in their clearest lane\n" + table((), rows) if rows else None
 
 

@@ -135,10 +135,8 @@ def log_population(
     values = np.empty(len(score))
     if is_sorted:
         lower, upper = score[(len(score) - 1) // 2], score[len(score) // 2]
-        log[line, OBJECTIVES - 2], log[line, OBJECTIVES - 1] = (
-            score[0],
-            lower if lower == upper else lower / 2 + upper / 2,
-        )
+        log[line, OBJECTIVES - 2] = score[0]
+        log[line, OBJECTIVES - 1] = lower if lower == upper else lower / 2 + upper / 2
     for objective in range(0 if is_sorted else -1, objectives.shape[1]):
         count = 0
         for row in range(len(score)):

@@ -77,12 +77,12 @@ class Planner:
 
     def _widen_ranges(self) -> None:
         """Whole bounds, such as 0 and 1, give whole numbers only if the setting takes no others."""
-        first = self.design.choices()[0]
-        for key, values in self.design.grid.items():
-            if isinstance(values, Range):
-                with contextlib.suppress(SkerryError):
-                    self._configuration(first | {key: min(values.low + 0.5, values.high)})
-                    self.design.grid[key] = Range(float(values.low), float(values.high), values.log)
+        ranges = {key: values for key, values in self.design.grid.items() if isinstance(values, Range)}
+        first = self.design.choices()[0] if ranges else {}
+        for key, bounds in ranges.items():
+            with contextlib.suppress(SkerryError):
+                self._configuration(first | {key: min(bounds.low + 0.5, bounds.high)})
+                self.design.grid[key] = Range(float(bounds.low), float(bounds.high), bounds.log)
 
     def _configuration(self, choice: Choice) -> Configuration:
         changes = changes_of(choice)

@@ -215,3 +215,8 @@ def test_identify_says_what_rests_on_ambiguous_bases_or_on_a_lane_without_a_cut(
     assert (found["matches"], found["doubtful"], found["mixtures"]) == (["bad"], ["bad"], [["one", "two"]])
     found = skerry_json("identify", "hpv", "AgsI=268,181", "ApeKI=358,91", "DdeI=449", "HaeIII=449")
     assert (found["matches"], "HPV66" in found["if_uncut"]["DdeI"]) == (["HPV16"], True)
+
+
+def test_a_pair_that_rests_on_a_faint_band_is_called_that():
+    file = fasta({"whole": "A" * 800, "cut": "A" * 50 + "GGCC" + "A" * 746})
+    assert "at the gel's limit in HaeIII" in skerry("digest", file, "--enzymes", "HaeIII").stdout
