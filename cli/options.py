@@ -3,10 +3,9 @@
 import functools
 import inspect
 import re
-import secrets
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,6 +84,6 @@ def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
 
 
 def new_folder(name: str) -> str:
-    """The random part keeps apart commands that start in the same second."""
+    """To the microsecond, so that commands started together keep apart and folders sort by their start."""
     stem = re.sub(r"[^\w-]+", "-", Path(name.partition(".py:")[0]).stem)
-    return str(Path("runs", f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"))
+    return str(Path("runs", f"{stem}-{datetime.now():%Y%m%d-%H%M%S-%f}"))
