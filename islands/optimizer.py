@@ -54,6 +54,7 @@ class Optimizer:
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
         noisy: bool = False,
+        residuals: bool = False,
         name: str = "optimizer",
         seed: int | None = None,
         evaluations: int | None = None,
@@ -66,7 +67,7 @@ class Optimizer:
     ) -> None:
         self.problem = _ToldProblem(
             space, objectives=objectives, maximize=maximize, constraints=constraints, equalities=equalities,
-            tolerance=tolerance, skip_infeasible=skip_infeasible, noisy=noisy, name=name,
+            tolerance=tolerance, skip_infeasible=skip_infeasible, noisy=noisy, residuals=residuals, name=name,
         )  # fmt: skip
         workers = settings.pop("workers", None)
         if settings.pop("backend", "local") == "ray" or settings.pop("address", None) or settings.pop("executor", None):

@@ -11,7 +11,7 @@ from ..base.errors import SkerryError
 from .constraints import Constraint, total_violation
 from .evaluation import Evaluation
 from .per_genome import RowByRow
-from .returns import Answers, is_named, read_numbers, split_named
+from .returns import Answers, is_named, read_numbers, split_named, sums_of_squares
 from .spaces import Bits, Space
 
 
@@ -25,6 +25,7 @@ class Assessed(Protocol):
     equalities: dict[str, Constraint]
     tolerance: float
     skip_infeasible: bool
+    has_residuals: bool
 
     def _fitness(self, genomes: Array, until: float) -> Any: ...
 
@@ -90,11 +91,14 @@ def complete_wanted(problem: Assessed, known: Evaluation, returned: Any) -> Eval
     return Evaluation.join(parts).take(np.argsort(np.concatenate([skipped, wanted])))
 
 
-def complete(problem: Assessed, known: Evaluation, returned: Any) -> Evaluation:
+def complete(problem: Assessed, known: Evaluation, returned: Any, is_summed: bool = False) -> Evaluation:
     """What `assess_constraints` found, together with what the fitness returned for those genomes."""
-    count, errors = len(known.violation), dict(known.errors or ())
+    count, errors, residuals = len(known.violation), dict(known.errors or ()), None
+    if problem.has_residuals and not is_summed:
+        returned, residuals = sums_of_squares(returned, count, problem.objectives[0], errors)
     values, named, extras = read_answer(problem, returned, count, errors)
     found = Evaluation(values * problem.signs, known.violation, known.constraints, known.equalities, extras)
+    found.residuals = residuals
     if named:
         constraints, equalities = (
             {name: named[one] for name, one in own.items() if isinstance(one, str)}
@@ -131,7 +135,7 @@ def read_answer(
 
 
 def _unconstrained(problem: Assessed, returned: Any, count: int) -> Evaluation:
-    if is_named(returned):
+    if problem.has_residuals or is_named(returned):
         return complete(problem, Evaluation(np.empty((count, 0)), np.zeros(count)), returned)
     errors: dict[int, str] = {}
     values = read_numbers(returned, count, len(problem.objectives), "fitness", errors)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Array, jsonable
+from ..base.errors import SkerryError
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
@@ -24,6 +25,7 @@ class Evaluation:
     extras: list[dict[str, Any]] | None = None  # per row, further values that are only recorded
     errors: dict[int, str] | None = None  # by row, why the fitness failed
     seconds: Array | float = 0.0  # that each genome took
+    residuals: Array | None = None  # (n, m) of a least-squares problem; NaN where the fitness failed
 
     def __len__(self) -> int:
         return len(self.violation)
@@ -50,6 +52,9 @@ class Evaluation:
         if any(part.constraints or part.equalities for part in parts):
             joined.constraints = _joined_blocks([part.constraints for part in parts], sizes)
             joined.equalities = _joined_blocks([part.equalities for part in parts], sizes)
+        if widths := [part.residuals.shape[1] for part in parts if part.residuals is not None]:
+            width = common_length(widths)
+            joined.residuals = np.concatenate([part.residual_rows(width) for part in parts])
         if any(part.extras for part in parts):
             joined.extras = [row for part in parts for row in part.extras or [{}] * len(part)]
         if any(part.errors for part in parts):
@@ -74,6 +79,10 @@ class Evaluation:
         """Whether `notes` has anything to say."""
         return bool(self.constraints or self.equalities or self.extras)
 
+    def residual_rows(self, width: int) -> Array:
+        """(n, width) residuals, even if every genome failed."""
+        return np.full((len(self), width), np.nan) if self.residuals is None else self.residuals
+
     def take(self, rows: Sequence[int] | Array) -> "Evaluation":
         """The given rows, in their order."""
         rows = np.asarray(rows, dtype=np.int64)
@@ -86,6 +95,7 @@ class Evaluation:
             self.extras and [self.extras[row] for row in rows],
             errors or None,
             self.seconds[rows] if isinstance(self.seconds, np.ndarray) else self.seconds,
+            None if self.residuals is None else self.residuals[rows],
         )
 
     def notes(self, row: int) -> dict[str, Any]:
@@ -98,6 +108,16 @@ class Evaluation:
         if self.extras and self.extras[row]:
             notes["extras"] = self.extras[row]
         return notes
+
+
+def common_length(lengths: Sequence[int]) -> int:
+    """Of some vectors of residuals."""
+    if min(lengths) != max(lengths):
+        raise SkerryError(
+            f"The residuals changed in length, between {min(lengths)} and {max(lengths)}. Return one for each "
+            "observation, always in the same order, or NaN if the model cannot be solved."
+        )
+    return lengths[0]
 
 
 def _joined_blocks(named: list[dict[str, Array] | None], sizes: list[int]) -> dict[str, Array] | None:

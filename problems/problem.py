@@ -16,7 +16,9 @@ from .assessment import assess, called, read_answer
 from .command import Command, Word
 from .constraints import Constraints, by_name
 from .per_genome import RowByRow
+from .returns import sums_of_squares
 from .spaces import Space
+from .spaces.numeric import Box
 
 # The front's table has these columns beside the objectives.
 RESERVED_NAMES = (
@@ -41,6 +43,7 @@ class Problem:
         tolerance: How far from zero an equality may be.
         skip_infeasible: Whether to leave the fitness uncalled where a constraint function is already violated.
         noisy: Whether the fitness gives other values for the same genome. The best is then measured again.
+        residuals: Whether the fitness returns a row of residuals for each genome; see `least_squares`.
         name: For headings and folders; by default the function's.
 
     Raises:
@@ -64,6 +67,7 @@ class Problem:
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
         noisy: bool = False,
+        residuals: bool = False,
         name: str | None = None,
     ) -> None:
         if not isinstance(space, Space):
@@ -78,6 +82,9 @@ class Problem:
         self.equalities = by_name(equalities, "equalities", "equality")
         self.tolerance: float = checked(NotNegative, tolerance, "tolerance")
         self.skip_infeasible, self.noisy = bool(skip_infeasible), bool(noisy)
+        self.has_residuals = bool(residuals)
+        if residuals and not (isinstance(space, Box) and self.signs.tolist() == [1]):
+            raise SkerryError("Least squares takes Reals or Variables, and has one objective, which is minimised.")
         self.name = name or getattr(function, "__name__", type(self).__name__).strip("<>")
 
     @classmethod
@@ -93,6 +100,7 @@ class Problem:
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
         noisy: bool = False,
+        residuals: bool = False,
         name: str | None = None,
     ) -> Self:
         """A problem whose fitness and constraints take one genome. The arguments are otherwise `Problem`'s."""
@@ -106,11 +114,20 @@ class Problem:
             tolerance=tolerance,
             skip_infeasible=skip_infeasible,
             noisy=noisy,
+            residuals=residuals,
             name=name,
         )
         for named in (problem.constraints, problem.equalities):
             named.update({key: RowByRow(one, space) for key, one in named.items() if callable(one)})
         return problem
+
+    @classmethod
+    def least_squares(cls, space: Space, residuals: Callable[[Any], Any], **options: Any) -> Self:
+        """A model to fit to data: the sum of the squares of a vector, which `residuals` returns for one genome.
+
+        It may also return a dict, with the vector under `"residuals"`. The `options` are those of `Problem`.
+        """
+        return cls.per_genome(space, residuals, residuals=True, **options)
 
     @classmethod
     def from_command(
@@ -141,7 +158,10 @@ class Problem:
     def evaluate(self, genomes: Array) -> Any:
         """The (n, objectives) values of genomes as users see them."""
         assert self.function is not None
-        return read_answer(self, called(self.function, self.space, genomes), len(genomes), {})[0]
+        returned = called(self.function, self.space, genomes)
+        if self.has_residuals:
+            returned = sums_of_squares(returned, len(genomes), self.objectives[0], {})[0]
+        return read_answer(self, returned, len(genomes), {})[0]
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
         """Packed genomes to minimised objectives (n, k) and violation (n,)."""
@@ -180,7 +200,7 @@ class Problem:
         """What must be unchanged for a run to be resumed, under names that an error can use."""
         space = re.sub(r" at 0x[0-9a-f]+", "", repr(self.space))  # an address differs in every process
         found = {"space": space, "objectives": repr((self.objectives, self.signs.tolist()))}
-        found |= {flag: "true" for flag in ("noisy", "skip_infeasible") if getattr(self, flag)}
+        found |= {flag: "true" for flag in ("noisy", "skip_infeasible", "has_residuals") if getattr(self, flag)}
         if self.equalities:
             found["tolerance"] = repr(self.tolerance)
         if isinstance(self.function, RowByRow) and isinstance(self.function.function, Command):

@@ -12,8 +12,10 @@ import numpy as np
 
 from ..base.arrays import Array, jsonable
 from ..base.errors import SkerryError
+from .evaluation import common_length
 
 PER_GENOME = "For a function of one genome, use Problem.per_genome"
+FOR_RESIDUALS = "If they are residuals, use Problem.least_squares, or residuals = true for a command"
 PLAIN_NUMBERS = frozenset((float, int, np.float64, np.int64))
 
 
@@ -77,6 +79,45 @@ def split_named(
     return named, extras if any(extras) else None
 
 
+def sums_of_squares(returned: Any, rows: int, objective: str, errors: dict[int, str]) -> tuple[Any, Array | None]:
+    """An answer with residuals, as it would be with their sum of squares instead; and the (rows, m) residuals."""
+    if isinstance(returned, Mapping):
+        if "residuals" not in returned:
+            raise SkerryError(f"The fitness {_lacking('residuals', returned)}.")
+        sums, table = sums_of_squares(returned["residuals"], rows, objective, errors)
+        return {key: value for key, value in returned.items() if key != "residuals"} | {objective: sums}, table
+    answers = list(returned) if isinstance(returned, list) or np.ndim(returned) else []
+    if len(answers) != rows:
+        raise SkerryError(f"Expected a row of residuals for each of {rows} genomes, but got {returned!r:.60}.")
+    summed, vectors = Answers(), {}
+    for row, answer in enumerate(answers):
+        total, is_dict = np.nan, isinstance(answer, Mapping)
+        try:
+            vector = _residuals_in(answer["residuals"] if is_dict else answer)
+            if np.isfinite(vector).all():
+                with np.errstate(over="ignore"):
+                    vectors[row], total = vector, float((vector * vector).sum())
+        except KeyError:
+            errors[row] = _lacking("residuals", answer)
+        except (TypeError, OverflowError):
+            errors[row] = f"returned {answer!r:.60}, which is not a vector of real numbers"
+        others = {key: value for key, value in answer.items() if key != "residuals"} if is_dict else None
+        summed.append(total if others is None else others | {objective: total})
+    if not vectors:
+        return summed, None
+    table = np.full((rows, common_length([len(vector) for vector in vectors.values()])), np.nan)
+    table[list(vectors)] = list(vectors.values())
+    return summed, table
+
+
+def _residuals_in(answer: Any) -> Array:
+    is_plain = type(answer) is np.ndarray and answer.dtype.kind == "f"
+    vector = np.array(answer if is_plain else list(_reals_in(answer, 1, "residuals")), dtype=np.float64).ravel()
+    if not len(vector) or (np.isscalar(answer) and np.isfinite(vector[0])):
+        raise SkerryError(f"Expected a residual for each observation, and not their sum, but got {answer!r:.60}.")
+    return vector
+
+
 def _by_name(answer: Any, objectives: Sequence[str], constraints: Sequence[str]) -> dict[str, Any]:
     """A bare answer among dicts means what it would mean alone, so that it does not matter who shares its call."""
     if answer is np.ma.masked or (isinstance(answer, float | np.floating) and not np.isfinite(answer)):
@@ -123,7 +164,7 @@ def _read_each(answers: Sequence[Any], width: int | None, source: str, errors: d
     table = np.full((len(answers), columns), np.nan)
     for row, numbers in read.items():
         if len(numbers) != columns and not (len(numbers) == 1 and not np.isfinite(numbers[0])):
-            remedy = " Name each with objectives=(...)." if width else ""
+            remedy = f" Name each with objectives=(...). {FOR_RESIDUALS}." if width else ""
             raise SkerryError(f"Expected {columns} from the {source} for each genome, but got {len(numbers)}.{remedy}")
         table[row] = numbers
     return table
@@ -158,7 +199,7 @@ def _described(values: Array, returned: Any, rows: int) -> str:
         return f"a single number. {PER_GENOME}" if values.dtype.kind in "biuf" else f"{returned!r:.60}"
     if len(values) != rows:
         return f"the shape {values.shape}. {PER_GENOME}"
-    return f"the shape {values.shape}. Name each column with objectives=(...)"
+    return f"the shape {values.shape}. Name each column with objectives=(...). {FOR_RESIDUALS}"
 
 
 def _wrong_shape(rows: int, width: int | None, source: str, came: str) -> SkerryError:

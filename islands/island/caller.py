@@ -16,6 +16,7 @@ from ...base.interrupts import raise_if_signalled
 from ...base.kernels import loading_seconds
 from ...problems import Evaluation, Problem
 from ...problems.assessment import assess, assess_constraints
+from ...problems.evaluation import common_length
 from ...problems.per_genome import COSTLY_SECONDS, RowByRow
 from ...problems.returns import PER_GENOME
 from ..settings.plan import Plan
@@ -53,8 +54,10 @@ class Caller:
         self._among_threads = None if threading.current_thread() is threading.main_thread() else run
         problem, policy = plan.problem, plan.fitness
         self._is_built_in = not problem.calls_user_code
+        self._is_checked = problem.is_constrained or problem.has_residuals
         self._stops = policy.on_error == "stop"
         self._is_quick = True  # as far as is known
+        self._residual_count = 0
         # A batch fitness is given one genome at a time wherever the batches could otherwise differ from run to
         # run, or a failure could not be laid at one genome without calling it again.
         is_careful = not self._stops or policy.timeout is not None
@@ -146,13 +149,16 @@ class Caller:
         else:
             found.seconds = found.seconds + (seconds - costly) / count
         self._is_quick = found.longest < QUICK_SECONDS
-        return self.settled(problem, genomes, found) if found.errors or problem.is_constrained else found
+        return self.settled(problem, genomes, found) if found.errors or self._is_checked else found
 
     def settled(self, problem: Problem, genomes: Array, found: Evaluation) -> Evaluation:
         """Apply the rule for errors to what a fitness returned."""
         if found.errors and self._stops:
             row = min(found.errors)
             raise _failure(problem, genomes[row : row + 1], f"It {found.errors[row]}.\n")
+        if found.residuals is not None:
+            count = found.residuals.shape[1]
+            self._residual_count = common_length([self._residual_count or count, count])
         # Where a constraint is violated the fitness may be undefined, and the violation still shows the way.
         undefined = np.isnan(found.objectives).any(axis=1) & (found.violation > 0) & (found.violation < np.inf)
         if undefined.any():

@@ -73,7 +73,8 @@ class Evaluator:
         if request.is_repeat:
             return None
         genome = request.genomes[row]
-        if self.plan.earlier and request.view is None and (found := self.plan.earlier.recall(genome)):
+        is_enough = request.view is None and not self.plan.problem.has_residuals  # of which they keep only the sum
+        if self.plan.earlier and is_enough and (found := self.plan.earlier.recall(genome)):
             return found
         key = request.view, genome.tobytes()
         if key not in self._cache:

@@ -135,10 +135,11 @@ def _entry_of(piece: Piece, found: Evaluation) -> dict[str, Any]:
         "extras": found.extras,
         "errors": [[int(row), error] for row, error in (found.errors or {}).items()],
         "seconds": found.durations.tolist(),
-    }
+    } | ({} if found.residuals is None else {"residuals": base64.b64encode(found.residuals.tobytes()).decode()})
 
 
 def _evaluation_in(entry: dict[str, Any]) -> Evaluation:
+    residuals = np.frombuffer(base64.b64decode(entry.get("residuals", "")))
     return Evaluation(
         objectives=np.array(entry["objectives"], dtype=np.float64),
         violation=np.array(entry["violation"], dtype=np.float64),
@@ -147,4 +148,5 @@ def _evaluation_in(entry: dict[str, Any]) -> Evaluation:
         extras=entry["extras"],
         errors=dict(entry["errors"]) or None,
         seconds=np.array(entry["seconds"]),
+        residuals=residuals.reshape(len(entry["violation"]), -1) if len(residuals) else None,
     )

@@ -1,6 +1,7 @@
 """From segments of a run to the rows of its logs, in an order that does not depend on how it was cut."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ class LogRows:
             self._failures += report.failures
             self.size += len(report.rows) + len(report.kept) * (1 + genome_bytes // 16) + len(report.failures)
             for evaluated in report.evaluated:
-                self._evaluated.append((island, evaluated))
+                without_residuals = replace(evaluated.evaluation, residuals=None)  # which would fill the memory
+                self._evaluated.append((island, evaluated._replace(evaluation=without_residuals)))
                 self.size += len(evaluated.genomes) * (32 + genome_bytes) // 1000
 
     def builders(self) -> dict[str, Callable[[], pa.Table]]:

@@ -76,7 +76,7 @@ def load_earlier(source: Any, problem: Problem) -> Earlier:
     solutions = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     rows, genomes = _packed(table, solutions if inputs else table.genomes(), problem)
     returned = {name: np.column_stack([numbers[one] for one in columns])[rows] for name, columns in outputs.items()}
-    found = complete(problem, assess_constraints(problem, genomes), returned)
+    found = complete(problem, assess_constraints(problem, genomes), returned, is_summed=True)
     return Earlier(genomes, Evaluation(found.objectives, found.violation))
 
 
