@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import optuna
-from mixed_problems import TASKS
+from mixed_problems import CONDITIONAL_TASKS, TASKS
 
 from skerry import Choice, Integer, evolve
 
@@ -44,10 +44,16 @@ def by_tpe(task, seed, budget):
         if isinstance(variable, Choice):
             return variable.options[trial.suggest_categorical(name, range(len(variable.options)))]
         suggest = trial.suggest_int if isinstance(variable, Integer) else trial.suggest_float
-        return suggest(name, variable.lower, variable.upper, log=variable.log)
+        return suggest(
+            name, variable.lower, variable.upper, log=variable.log, **({"step": variable.step} if variable.step else {})
+        )
 
     def objective(trial):
-        answer = task.function({name: suggested(trial, name, one) for name, one in task.space.variables.items()})
+        values = {}
+        for name, one in task.space.variables.items():
+            if all(key in values and values[key] in wanted for key, wanted in (one.when or {}).items()):
+                values[name] = suggested(trial, name, one)
+        answer = task.function(values)
         if not task.is_constrained:
             return answer
         for place, limit in enumerate(answer["limits"]):
@@ -87,7 +93,10 @@ def row(name, ours, theirs):
 
 def main():
     header = [f"{label} at {budget}" for budget in BUDGETS for label in ("Skerry", "TPE", "wins", "CPU")]
-    rows = (row(name, measured(by_skerry, task), measured(by_tpe, task)) for name, task in TASKS.items())
+    rows = (
+        row(name, measured(by_skerry, task), measured(by_tpe, task))
+        for name, task in (TASKS | CONDITIONAL_TASKS).items()
+    )
     harness.show("Median best loss, Skerry's share of wins, and its CPU time over TPE's", ("", *header), rows)
     vessel = TASKS["pressure vessel"].problem()
     runs = [evolve(vessel, seed=seed, evaluations=VESSEL_BUDGET, target=VESSEL, backend="local") for seed in range(10)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import sklearn
-from sklearn import datasets, linear_model, preprocessing, svm, tree
+from sklearn import datasets, linear_model, neighbors, preprocessing, svm, tree
 from sklearn.model_selection import KFold
 
 from skerry import Choice, Integer, Problem, Real, Variables
@@ -153,5 +153,96 @@ TASKS = {
             | {f"c{at}": Choice(range(4)) for at in range(6)}
         ),
         wide,
+    ),
+}  # fmt: skip
+
+
+def one_of_several(models, name, rows):
+    """A model is chosen with its settings, whose names begin with its own."""
+
+    def loss(v):
+        settings = {key.partition(".")[2]: value for key, value in v.items() if key.startswith(f"{v['model']}.")}
+        return cross_validated(models[v["model"]](**settings), name, rows, v["scaler"])
+
+    return loss
+
+
+def network(v):
+    """Shaped like the loss of a neural network, whose best rate depends on its optimiser."""
+    rate, floor = {"sgd": (-1.2, 0.0), "adam": (-3.2, 0.05), "rmsprop": (-2.7, 0.09)}[v["optimiser"]]
+    loss = floor + 0.15 * (math.log10(v["rate"]) - rate) ** 2 + 0.1 * (v["dropout"] - 0.3) ** 2
+    loss += 0.8 * (v.get("momentum", 0.9) - 0.9) ** 2 + 0.03 * (v.get("nesterov") is False)
+    loss += 0.02 * (math.log10(v.get("epsilon", 1e-7)) + 7) ** 2
+    widths = [v[f"width{at}"] for at in range(v["layers"])]
+    loss += 0.12 / len(widths) + 0.03 * sum(math.log2(one / (256 >> at)) ** 2 for at, one in enumerate(widths))
+    return loss + {"none": 0.08, "step": 0.03, "cosine": 0}[v["schedule"]] + 0.2 * (v.get("warm_up", 0.2) - 0.2) ** 2
+
+
+def branches(v):
+    """A tree of choices, in which the leaf with the lowest floor is the worst on average."""
+    leaf = 2 * v["root"] + v["right" if v["root"] else "left"]
+    x = np.array([v[f"x{leaf}{at}"] - math.sin(3 * leaf + 2 * at) * 0.7 for at in range(3)])
+    return (0.3, 0.2, 0.0, 0.1)[leaf] + (0.3, 0.5, 1.0, 0.7)[leaf] * float(x @ x) + (v["shared"] - 0.2 * leaf) ** 2
+
+
+def only(model, **more):
+    return {"when": {"model": [model], **more}}
+
+
+SVM = functools.partial(svm.SVC, max_iter=2000), functools.partial(svm.SVR, max_iter=2000)
+CONDITIONAL_TASKS = {
+    "network": Task(
+        Variables(
+            {"layers": Integer(1, 4)}
+            | {f"width{at}": Integer(16, 512, step=16, when={"layers": range(at + 1, 5)}) for at in range(4)},
+            optimiser=Choice(["sgd", "adam", "rmsprop"]), rate=Real(1e-5, 1, log=True), dropout=Real(0, 0.7, step=0.05),
+            momentum=Real(0, 0.99, when={"optimiser": ["sgd", "rmsprop"]}),
+            nesterov=Choice([False, True], when={"optimiser": ["sgd"]}),
+            epsilon=Real(1e-9, 1e-3, log=True, when={"optimiser": ["adam"]}),
+            schedule=Choice(["none", "step", "cosine"]), warm_up=Real(0, 1, when={"schedule": ["cosine"]}),
+        ),
+        network,
+    ),
+    "tree of choices": Task(
+        Variables(
+            {"root": Choice([0, 1]), "shared": Real(-1, 1)}
+            | {side: Choice([0, 1], when={"root": [at]}) for at, side in enumerate(("left", "right"))}
+            | {
+                f"x{leaf}{at}": Real(-1, 1, when={("left", "right")[leaf // 2]: [leaf % 2]})
+                for leaf in range(4) for at in range(3)
+            }
+        ),
+        branches,
+    ),
+    "three classifiers, digits": Task(
+        Variables({
+            "model": Choice(["svm", "tree", "near"]), "scaler": SCALER,
+            "svm.C": Real(1e-3, 1e3, log=True, **only("svm")),
+            "svm.kernel": Choice(["linear", "rbf", "poly"], **only("svm")),
+            "svm.gamma": Real(1e-6, 10, log=True, when={"svm.kernel": ["rbf", "poly"]}),
+            "svm.degree": Integer(2, 5, when={"svm.kernel": ["poly"]}),
+            "tree.max_depth": Integer(1, 20, **only("tree")), "tree.max_features": Real(0.1, 1, **only("tree")),
+            "near.n_neighbors": Integer(1, 40, log=True, **only("near")),
+            "near.weights": Choice(["uniform", "distance"], **only("near")),
+        }),
+        one_of_several(
+            {"svm": SVM[0], "tree": functools.partial(tree.DecisionTreeClassifier, random_state=0),
+             "near": neighbors.KNeighborsClassifier}, "digits", 150,
+        ),
+    ),
+    "three regressors, diabetes": Task(
+        Variables({
+            "model": Choice(["svm", "net", "near"]), "scaler": SCALER,
+            "svm.C": Real(1e-2, 1e4, log=True, **only("svm")), "svm.epsilon": Real(0.1, 100, log=True, **only("svm")),
+            "svm.kernel": Choice(["rbf", "poly", "sigmoid"], **only("svm")),
+            "svm.gamma": Real(1e-4, 100, log=True, **only("svm")),
+            "svm.coef0": Real(-1, 1, when={"svm.kernel": ["poly", "sigmoid"]}),
+            "net.alpha": Real(1e-4, 100, log=True, **only("net")),
+            "net.l1_ratio": Real(0.1, 1, step=0.1, **only("net")),
+            "near.n_neighbors": Integer(1, 60, log=True, **only("near")),
+        }),
+        one_of_several(
+            {"svm": SVM[1], "net": linear_model.ElasticNet, "near": neighbors.KNeighborsRegressor}, "diabetes", 150
+        ),
     ),
 }  # fmt: skip

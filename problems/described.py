@@ -11,7 +11,7 @@ from .problem import TOLERANCE, Problem
 from .spaces import Choice, Integer, Real, Variables
 from .spaces.variables import Variable
 
-KEYS = ("real", "integer", "choice", "log")
+KEYS = ("real", "integer", "choice", "log", "step", "when")
 FORMS = '{ real = [0.01, 1], log = true }, { integer = [1, 8] } or { choice = ["a", "b"] }'
 
 
@@ -39,14 +39,15 @@ def command_problem(
 def _variable(table: Any, key: str) -> Variable:
     if isinstance(table, Mapping) and (strangers := [name for name in table if name not in KEYS]):
         raise SkerryError(f"{unknown(f'key in {key}:', strangers[0], KEYS)} Write {FORMS}.")
+    options = {name: table[name] for name in KEYS[3:] if name in table} if isinstance(table, Mapping) else {}
     try:
         match table:
-            case {"real": [lower, upper], **rest} if rest.keys() <= {"log"}:
-                return Real(lower, upper, table.get("log", False))
-            case {"integer": [lower, upper], **rest} if rest.keys() <= {"log"}:
-                return Integer(lower, upper, table.get("log", False))
-            case {"choice": [*options], **rest} if not rest:
-                return Choice(options)
+            case {"real": [lower, upper], **rest} if rest == options:
+                return Real(lower, upper, **options)
+            case {"integer": [lower, upper], **rest} if rest == options:
+                return Integer(lower, upper, **options)
+            case {"choice": [*listed], **rest} if rest.keys() <= {"when"}:
+                return Choice(listed, **options)
     except SkerryError as error:
         raise SkerryError(f"In {key}, {error}") from None
     raise SkerryError(f"{key} must be like {FORMS}, not {table!r:.60}.")

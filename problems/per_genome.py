@@ -39,6 +39,7 @@ class RowByRow:
                 if now > until:
                     break
             return answers
+        genomes = self.space.numbers(genomes)
         if self._shape is None:  # the first call shows what it returns
             answers = Answers(map(self.function, genomes))
             if all(map(_returns_numbers, self.function.nopython_signatures)) and len(set(map(np.shape, answers))) == 1:

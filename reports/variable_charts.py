@@ -24,11 +24,20 @@ def variable_charts(result: Result) -> list[Chart]:
     rows = rows[:: 1 + len(rows) // MOST_POINTS]
     if not len(rows):
         return []
-    tried = tried.take(rows)
+    tried, tables = tried.take(rows), result.attachment["variables"].values()
+    across, first = as_matrix(tried["genome"]), tried.column_names.index("constraint_violation") - len(tables)
+    for at, table in enumerate(tables):
+        across[:, at] = _position(across[:, at], table)
+        if "when" in table and None not in table.get("choice", ()):
+            across[tried.column(first + at).is_null().to_numpy(), at] = np.nan
     return [
-        _chart(result, place, rows + 1, as_matrix(tried["genome"]), tried[name].to_numpy())
+        _chart(result, place, rows + 1, across, tried[name].to_numpy())
         for place, name in enumerate(result.front.names[:MOST_OBJECTIVES])
     ]
+
+
+def _position(genes: Any, table: dict[str, Any]) -> Any:
+    return (table.get("real") or table["integer"])[0] + genes * table["step"] if "step" in table else genes
 
 
 def _chart(result: Result, place: int, numbers: Array, genomes: Array, values: Array) -> Chart:
@@ -43,7 +52,8 @@ def _chart(result: Result, place: int, numbers: Array, genomes: Array, values: A
         for at, (axes, (name, table)) in enumerate(zip(panels.flat, variables, strict=False)):
             across = genomes[:, at] + scatter if "choice" in table else genomes[:, at]
             drawn = axes.scatter(across, values, c=numbers, s=10, linewidths=0, rasterized=True)
-            axes.scatter(best["genome"][at], best["objectives"][objective], **CHOSEN | {"s": 130})
+            if name in best["variables"]:
+                axes.scatter(_position(best["genome"][at], table), best["objectives"][objective], **CHOSEN | {"s": 130})
             axes.set(xlabel=literal(name, 30), xscale="log" if table.get("log") else "linear")
             axes.set_yscale(scale_for(values))
             label_log_axis(axes.yaxis)

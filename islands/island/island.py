@@ -92,6 +92,7 @@ class _Island:
             if not len(asked):
                 self.empty_asks += 1
                 continue
+            asked = context.space.canonical(asked)
             genomes, checksum = asked, zlib.crc32(asked.tobytes())
             if len(asked) > room:
                 self.is_halted, self.wanted = True, context.evaluations + len(asked)

@@ -70,7 +70,7 @@ def solution_table(plan: Plan, found: Archive) -> pa.Table:
     descriptions = [dict(problem.describe(genome)) for genome in genomes]
     for row, description in enumerate(descriptions):
         if variables:
-            description["variables"] = {name: values[row] for name, values in variables.items()}
+            description["variables"] = problem.space.settings(genomes[row])
         if found.notes is not None:
             description |= found.notes[row] or {}
     columns: dict[str, Any] = dict(

@@ -82,7 +82,8 @@ def load_earlier(source: Any, problem: Problem) -> Earlier:
 
 def _meaning_of_genes(problem: Problem) -> bytes:
     variables = problem.space.variables if isinstance(problem.space, Variables) else {}
-    return repr([(name, one.table().get("choice")) for name, one in variables.items()]).encode()
+    tables = {name: one.table() for name, one in variables.items()}
+    return repr([(name, table if "step" in table else table.get("choice")) for name, table in tables.items()]).encode()
 
 
 def _own_copy(table: "EarlierTable", problem: Problem) -> Earlier:

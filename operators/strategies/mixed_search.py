@@ -167,7 +167,7 @@ def _ask_strategy(random: Array, context: Context, team: Team, member: int) -> A
     own = _context_of(context, team, member)
     if member == DESCENT and team.descents.runs and team.descents.descent is None:
         _hop(random, team, own)
-    genomes = team.asked[member] = STRATEGIES[member].ask(random, own)
+    genomes = team.asked[member] = context.space.canonical(STRATEGIES[member].ask(random, own))
     team.numbers[member], new = team.record.enter_all(genomes)
     return genomes[new]
 

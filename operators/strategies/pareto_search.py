@@ -132,7 +132,7 @@ def _new_rows(context: Context, genomes: Array, most: int) -> Array:
         return note_new(state.seen, genomes, most)
     state.record = Record() if state.record is None else state.record
     state.record.forget_if_full()
-    return state.record.enter_all(genomes, most)[1]
+    return state.record.enter_all(context.space.canonical(genomes), most)[1]
 
 
 def _moves_for(space: Space) -> Moves:

@@ -8,6 +8,7 @@ from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...base.kernels import Call, kernel
 from ..compiled.random import uniform
+from .conditions import CHILD, NO_RULES, PARENT, REST, VALUE, at_rest
 from .space import Space, as_rows
 from .unit_cube import REAL, WHOLE, from_unit, to_unit
 
@@ -18,6 +19,7 @@ class Box(Space):
     """A lower and an upper bound for each variable, both included. One number stands for all variables."""
 
     is_whole: ClassVar[bool]
+    rules = unit_rules = NO_RULES  # for genomes and for points of the unit cube; see `conditions`
 
     def __init__(self, lower: Any, upper: Any) -> None:
         name = type(self).__name__
@@ -41,6 +43,7 @@ class Box(Space):
                 f"They must be in rising order, and {self._limit_text()}."
             )
         self.length = len(self.lower)
+        self.dependents_first = np.arange(self.length)  # each variable comes before those that it depends on
         self.kinds = np.full(self.length, WHOLE if self.is_whole else REAL)
 
     def _limit_text(self) -> str:
@@ -65,7 +68,25 @@ class Box(Space):
                 f"Expected variable {at} to be a {'whole ' * self.is_whole}number from {self.lower[at]:g} to "
                 f"{self.upper[at]:g}, but got {values[row, at]:g}."
             )
-        return values
+        return self.canonical(values)
+
+    def canonical(self, genomes: Array) -> Array:
+        return at_rest(genomes, self.rules) if len(self.rules) else genomes
+
+    def active(self, genomes: Array) -> Array:
+        """(n, length): whether each variable exists in each genome."""
+        is_active = np.ones(genomes.shape, dtype=bool)
+        rows, rules = np.nonzero(genomes[:, self.rules[:, PARENT].astype(int)] == self.rules[:, VALUE])
+        is_active[rows, self.rules[rules, CHILD].astype(int)] = False
+        return is_active
+
+    def _follow(self, rules: Array) -> None:
+        self.rules, self.unit_rules = rules, rules.copy()
+        self.dependents_first = np.argsort(-np.bincount(rules[:, CHILD].astype(int), None, self.length), kind="stable")
+        for place, value in ((PARENT, VALUE), (CHILD, REST)):
+            at = rules[:, place].astype(int)
+            genes = np.array([rules[:, value]])
+            self.unit_rules[:, value] = to_unit(genes, self.lower[at], self.upper[at], self.kinds[at])[0]
 
     def to_unit(self, genomes: Array) -> Array:
         """Packed genomes as points of the unit cube, in which every variable has the same scale."""
@@ -73,7 +94,7 @@ class Box(Space):
 
     def from_unit(self, points: Array) -> Array:
         """The packed genomes at (n, length) points of the unit cube. Points outside it are moved to its surface."""
-        return from_unit(points, self.lower, self.upper, self.kinds)
+        return self.canonical(from_unit(points, self.lower, self.upper, self.kinds))
 
     def statistic(self) -> Call:
         return Call(_mean_scaled_distance, (self.lower, self.upper))

@@ -33,6 +33,10 @@ class Space(ABC):
     def encode(self, genomes: Any) -> Array:
         """Pack genomes that come from a user, raising `SkerryError` if they are not of this space."""
 
+    def canonical(self, genomes: Array) -> Array:
+        """Packed genomes in the one form that stands for all those of the same meaning."""
+        return genomes
+
     def decode(self, genomes: Array) -> Array:
         """Packed genomes as users see them, in a new array."""
         return genomes.copy()
@@ -44,6 +48,14 @@ class Space(ABC):
     def arguments(self, genomes: Array) -> Iterable[Any]:
         """Decoded genomes as a function of one genome gets them, in turn."""
         return genomes
+
+    def numbers(self, genomes: Array) -> Array:
+        """Decoded genomes as a function compiled by Numba gets them."""
+        return genomes
+
+    def settings(self, genome: Array) -> dict[str, Any]:
+        """For a space whose variables have names, those that exist in one decoded genome, as JSON values."""
+        return {}
 
     def named(self, genomes: Array) -> dict[str, list[Any]]:
         """For a space whose variables have names, each one's values in decoded genomes, as JSON values."""

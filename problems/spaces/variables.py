@@ -1,10 +1,12 @@
 """Named variables of mixed kinds: real numbers, whole numbers and choices."""
 
+import contextlib
 import json
 import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,8 +14,12 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import SkerryError, unknown
 from ...base.kernels import Call, kernel
+from .conditions import rules_for
 from .numeric import Box, Reals
 from .unit_cube import CHOICE, LOG_REAL, LOG_WHOLE, REAL, WHOLE, unit_of
+
+When = Mapping[str, Any] | None
+MOST_PARENT_VALUES = 1000
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,13 @@ class _Number:
     lower: float
     upper: float
     log: bool = False
+    _: KW_ONLY
+    step: float | None = None
+    when: When = field(default=None, hash=False)
+
+    def __repr__(self) -> str:
+        step = "" if self.step is None else f", step={self.step!r}"
+        return f"{type(self).__name__}(lower={self.lower!r}, upper={self.upper!r}, log={self.log!r}{step})"
 
     def __post_init__(self) -> None:
         limit = 2.0**52 if self.is_whole else 1e300
@@ -34,26 +47,56 @@ class _Number:
             if self.is_whole and bound % 1:
                 raise SkerryError(f"{self!r} needs whole bounds. For fractions, use Real.")
         if not isinstance(self.log, bool):
-            raise SkerryError(f"{self!r} takes True or False for log. There is no step; use a Choice for a grid.")
+            raise SkerryError(f"{self!r} takes True or False for log. For a step, write step=...")
         if self.lower > self.upper:
             raise SkerryError(f"{self!r} needs its bounds in rising order.")
         if self.log and self.lower <= 0:
             raise SkerryError(f"{self!r} is on a log scale, so its lower bound must be above zero.")
-        for name in ("lower", "upper"):  # so that 1, 1.0 and a NumPy number describe the same space
+        if (step := self.step) is not None:
+            span = self.upper - self.lower
+            if self.log or not (_is_number(step) and span / 2**40 < step < limit) or (self.is_whole and step % 1):
+                raise SkerryError(f"{self!r} needs a {'whole ' * self.is_whole}step above zero, and no log scale.")
+            if 0 < span < step * (1 - 1e-9):
+                raise SkerryError(f"{self!r} has a step that is wider than its range.")
+        for name in ("lower", "upper", "step")[: 2 + (step is not None)]:  # so that 1, 1.0 and NumPy's 1 are alike
             object.__setattr__(self, name, (int if self.is_whole else float)(getattr(self, name)))
+
+    @property
+    def kind(self) -> int:
+        """How the unit cube maps it."""
+        if self.is_whole or self.step:
+            return LOG_WHOLE if self.log else WHOLE
+        return LOG_REAL if self.log else REAL
+
+    @property
+    def genes(self) -> tuple[float, float]:
+        """The bounds of its gene, which with a `step` counts the steps."""
+        if self.step:
+            return 0, np.floor((self.upper - self.lower) / self.step + 1e-6)
+        return self.lower, self.upper
 
     def packed(self, value: Any) -> float:
         """The gene for a user's value. Raises ValueError, saying what was expected, if there is none."""
         if not _is_number(value) or not self.lower <= value <= self.upper or (self.is_whole and value % 1):
             raise ValueError(f"a {'whole ' if self.is_whole else ''}number from {self.lower} to {self.upper}")
-        return float(value)
+        if not self.step:
+            return float(value)
+        steps = (value - self.lower) / self.step
+        if abs(steps - round(steps)) > 1e-4:
+            raise ValueError(f"{self.lower} plus a multiple of {self.step}")
+        return float(min(round(steps), self.genes[1]))
 
     def table(self) -> dict[str, Any]:
         """As a run file describes it."""
-        return {"integer" if self.is_whole else "real": [self.lower, self.upper], "log": self.log}
+        step = {"step": self.step} if self.step else {}
+        return {"integer" if self.is_whole else "real": [self.lower, self.upper], "log": self.log} | step
 
     def values(self, genes: Array) -> Array:
         """(n,) genes as a fitness gets them, in a new array."""
+        if self.step:  # to the decimals that were typed, so that three steps of 0.1 are 0.3
+            decimals = max(-int(Decimal(repr(one)).as_tuple().exponent) for one in (self.lower, self.step, 1))
+            genes = self.lower + genes * self.step
+            genes = np.clip(genes.round(decimals) if decimals < 16 else genes, self.lower, self.upper) + 0.0
         return genes.astype(np.int64 if self.is_whole else np.float64)
 
     def labels(self, genes: Array) -> list[Any]:
@@ -62,25 +105,19 @@ class _Number:
 
 
 class Real(_Number):
-    """A number from `lower` to `upper`. With `log`, the search treats every factor of ten alike."""
+    """A number from `lower` to `upper`. With `log`, the search treats every factor of ten alike.
+
+    With `step`, it is `lower` plus a multiple of that. With `when={"kind": "a"}`, or `["a", "b"]`, it exists only
+    where the variable `kind` has such a value.
+    """
 
     is_whole = False
 
-    @property
-    def kind(self) -> int:
-        """How the unit cube maps it."""
-        return LOG_REAL if self.log else REAL
-
 
 class Integer(_Number):
-    """A whole number from `lower` to `upper`, both included. With `log`, every factor of ten is treated alike."""
+    """A whole number from `lower` to `upper`, both included. `log`, `step` and `when` are as for `Real`."""
 
     is_whole = True
-
-    @property
-    def kind(self) -> int:
-        """How the unit cube maps it."""
-        return LOG_WHOLE if self.log else WHOLE
 
 
 class Choice:
@@ -90,16 +127,16 @@ class Choice:
     list of those stands for itself, a function or class for its name, and anything else for its `repr`.
     """
 
-    kind, lower = CHOICE, 0
+    kind = CHOICE
 
-    def __init__(self, options: Iterable[Any], *misplaced: Any) -> None:
+    def __init__(self, options: Iterable[Any], *misplaced: Any, when: When = None) -> None:
         # The order of a set differs from one process to the next, and with it the answer would.
         if misplaced or isinstance(options, str | bytes | set | frozenset) or not isinstance(options, Iterable):
             raise SkerryError(f'Choice takes one list of options, such as Choice(["a", "b"]), not {options!r:.60}.')
         self.options = tuple(one.item() if isinstance(one, np.generic) else one for one in options)
         if not self.options:
             raise SkerryError("Choice needs at least one option.")
-        self.upper = len(self.options) - 1
+        self.genes, self.when = (0, len(self.options) - 1), when
         self._labels = [_label(option) for option in self.options]
         self._index_by_json: dict[str, int] = {}
         for index, (option, label) in enumerate(zip(self.options, self._labels, strict=True)):
@@ -153,7 +190,7 @@ class Variables(Box):
 
     A function of one genome gets a dict by name, and a batch fitness a dict of arrays. Names that are not Python
     identifiers go in a dict, as the first argument. A genome has a float for each variable, in the order given: its
-    value, or the index of a choice's option.
+    value, the index of a choice's option, or the number of its steps.
     """
 
     is_whole = False
@@ -171,11 +208,20 @@ class Variables(Box):
                     f"Choice([...]), not {variable!r:.60}."
                 )
         listed = self.variables.values()
-        super().__init__([one.lower for one in listed], [one.upper for one in listed])
+        super().__init__([one.genes[0] for one in listed], [one.genes[1] for one in listed])
         self.kinds = np.array([one.kind for one in listed])
+        self._rests = self.from_unit(np.full((1, self.length), 0.5))[0]
+        self._when = {name: self._conditions(name) for name, one in self.variables.items() if one.when is not None}
+        if self._when:
+            excluded = {
+                name: {parent: self._others(parent, genes) for parent, genes in self._when.get(name, {}).items()}
+                for name in self.variables
+            }
+            self._follow(rules_for(excluded, self._rests))
 
     def __repr__(self) -> str:
-        return f"Variables({', '.join(f'{name}={one!r}' for name, one in self.variables.items())})"
+        when = f", when={self._when}" if self._when else ""
+        return f"Variables({', '.join(f'{name}={one!r}' for name, one in self.variables.items())}{when})"
 
     def sample(self, random: Array, count: int) -> Array:
         return self.from_unit(Reals(np.zeros(self.length), 1).sample(random, count))
@@ -186,11 +232,9 @@ class Variables(Box):
             import pyarrow as pa
 
             names = getattr(genomes, "column_names", None) or list(genomes.columns)
-            self._require(names)
-            columns = [
-                genomes[name].to_pylist() if isinstance(genomes, pa.Table) else genomes[name] for name in self.variables
-            ]
-            genomes = [dict(zip(self.variables, row, strict=True)) for row in zip(*columns, strict=True)]
+            names = [name for name in self.variables if name in names]
+            columns = [genomes[name].to_pylist() if isinstance(genomes, pa.Table) else genomes[name] for name in names]
+            genomes = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)] if names else [{}]
         elif isinstance(genomes, Mapping):
             genomes = [genomes]
         if isinstance(genomes, Sequence) and any(isinstance(one, Mapping) for one in genomes):
@@ -205,21 +249,45 @@ class Variables(Box):
 
     def argument(self, genomes: Array) -> dict[str, Array]:
         genomes = genomes if isinstance(genomes, np.ndarray) else self.encode(genomes)
-        return {name: one.values(genomes[:, at]) for at, (name, one) in enumerate(self.variables.items())}
+        columns = {name: one.values(genomes[:, at]) for at, (name, one) in enumerate(self.variables.items())}
+        for name, is_active in self._activity(genomes).items():
+            columns[name] = np.ma.masked_array(columns[name], ~is_active)
+        return columns
 
     def arguments(self, genomes: Array) -> Iterator[dict[str, Any]]:
-        columns = [column.tolist() for column in self.argument(genomes).values()]
-        return (dict(zip(self.variables, row, strict=True)) for row in zip(*columns, strict=True))
+        genomes = genomes if isinstance(genomes, np.ndarray) else self.encode(genomes)
+        columns = [one.values(genomes[:, at]).tolist() for at, one in enumerate(self.variables.values())]
+        rows = [dict(zip(self.variables, row, strict=True)) for row in zip(*columns, strict=True)]
+        for name, is_active in self._activity(genomes).items():
+            for row in np.flatnonzero(~is_active):
+                del rows[row][name]
+        return iter(rows)
+
+    def numbers(self, genomes: Array) -> Array:
+        for at, one in enumerate(self.variables.values()):
+            if not isinstance(one, Choice) and one.step:
+                genomes[:, at] = one.values(genomes[:, at])
+        return genomes
+
+    def settings(self, genome: Array) -> dict[str, Any]:
+        activity = self._activity(genome[None])
+        return {name: values[0] for name, values in self.named(genome[None]).items() if activity.get(name, True)}
 
     def named(self, genomes: Array) -> dict[str, list[Any]]:
-        return {name: one.labels(genomes[:, at]) for at, (name, one) in enumerate(self.variables.items())}
+        columns = {name: one.labels(genomes[:, at]) for at, (name, one) in enumerate(self.variables.items())}
+        for name, is_active in self._activity(genomes).items():
+            columns[name] = [label if exists else None for label, exists in zip(columns[name], is_active, strict=True)]
+        return columns
 
     def text(self, genome: Array) -> str:
-        shown = {name: values[0] for name, values in self.named(genome[None]).items()}
+        shown = self.settings(genome)
         return ", ".join(f"{name}={one:.6g}" if type(one) is float else f"{name}={one}" for name, one in shown.items())
 
     def attachment(self) -> dict[str, Any]:
-        return {"variables": {name: one.table() for name, one in self.variables.items()}}
+        tables = {name: one.table() for name, one in self.variables.items()}
+        for name, when in self._when.items():
+            tables[name]["when"] = {key: self.variables[key].labels(np.array(genes)) for key, genes in when.items()}
+        return {"variables": tables}
 
     def statistic(self) -> Call:
         return Call(_mean_unit_distance, (self.lower, self.upper, self.kinds))
@@ -227,22 +295,51 @@ class Variables(Box):
     def defaults(self, objectives: int) -> dict[str, Any]:
         return super().defaults(objectives) | {"population": 30, "migration": {"every": 10}}
 
-    def _require(self, names: Iterable[Any]) -> None:
-        if missing := [name for name in self.variables if name not in names]:
-            raise SkerryError(f"Expected a value for every variable, but {missing[0]} has none.")
+    def _conditions(self, name: str) -> dict[str, list[int]]:
+        """For each variable that its `when` names, the genes with which it exists."""
+        when, conditions = self.variables[name].when, {}
+        if not isinstance(when, Mapping):
+            raise SkerryError(f'The `when` of {name} must be like {{"kind": "curved"}}, not {when!r:.60}.')
+        for key, wanted in when.items():
+            if key not in self.variables:
+                raise unknown(f"variable in the `when` of {name}:", str(key), self.variables)
+            parent = self.variables[key]
+            if parent.kind < WHOLE or parent.genes[1] - parent.genes[0] >= MOST_PARENT_VALUES:
+                raise SkerryError(f"{name} cannot depend on {key}, which has more than {MOST_PARENT_VALUES:,} values.")
+            values = list(wanted) if isinstance(wanted, list | tuple | set | range) and wanted else [wanted]
+            with contextlib.suppress(ValueError):
+                values = [wanted] if parent.packed(wanted) >= 0 else values  # an option may itself be a list
+            try:
+                conditions[key] = sorted({int(parent.packed(value)) for value in values})
+            except ValueError as expected:
+                raise SkerryError(f"In the `when` of {name}, {key} must be {expected}, not {wanted!r:.60}.") from None
+        return conditions
 
-    def _genes(self, solution: Any) -> list[float]:
+    def _others(self, name: str, genes: list[int]) -> list[int]:
+        lower, upper = map(int, self.variables[name].genes)
+        return [gene for gene in range(lower, upper + 1) if gene not in genes]
+
+    def _activity(self, genomes: Array) -> dict[str, Array]:
+        """For each variable that has a `when`, in which genomes it exists."""
+        columns = zip(self.variables, self.active(genomes).T, strict=True) if self._when else ()
+        return {name: column for name, column in columns if name in self._when}
+
+    def _genes(self, solution: Any) -> Array:
         if not isinstance(solution, Mapping):
             raise SkerryError(f"Expected a dict of {', '.join(self.variables)}, but got {solution!r:.60}.")
         if strangers := [name for name in solution if name not in self.variables]:
             raise unknown("variable", str(strangers[0]), self.variables)
-        self._require(solution)
-        genes = []
-        for name, variable in self.variables.items():
+        genes, complaints = self._rests.copy(), {}
+        for at, (name, variable) in enumerate(self.variables.items()):
             try:
-                genes.append(variable.packed(solution[name]))
+                genes[at] = variable.packed(solution[name])
+            except KeyError:
+                complaints[at] = f"Expected a value for every variable, but {name} has none."
             except ValueError as expected:
-                raise SkerryError(f"Expected {name} to be {expected}, but got {solution[name]!r:.60}.") from None
+                complaints[at] = f"Expected {name} to be {expected}, but got {solution[name]!r:.60}."
+        if wrong := [at for at in complaints if self.active(genes[None])[0, at]]:
+            at = max(wrong, key=self.dependents_first.tolist().index) if self._when else wrong[0]
+            raise SkerryError(complaints[at])
         return genes
 
 

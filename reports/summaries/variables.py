@@ -32,4 +32,5 @@ def _range(table: dict[str, Any]) -> str:
     if "choice" in table:
         return listed([str(option) for option in table["choice"]], 6, ", ", "")
     lower, upper = table.get("real") or table["integer"]
-    return f"{number(lower)} to {number(upper)}" + (", log scale" if table.get("log") else "")
+    step = f", in steps of {number(table['step'])}" if "step" in table else ""
+    return f"{number(lower)} to {number(upper)}{step}" + (", log scale" if table.get("log") else "")

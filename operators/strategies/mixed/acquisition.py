@@ -6,6 +6,7 @@ from ....base.arrays import Array
 from ....base.kernels import inline, kernel
 from ....problems.compiled.maths import exp, log
 from ....problems.compiled.random import below, uniform
+from ....problems.spaces.conditions import rest_inactive
 from ....problems.spaces.unit_cube import CHOICE, value_at
 from .gaussian_process import BLOCK, CAPACITY, MOST_OUTPUTS, Process, assume, predict
 from .neighbours import moved
@@ -43,7 +44,7 @@ def _worth(process: Process, moments: Array, column: int, bounds: Array, thresho
 def propose(
     random: Array, process: Process, noise: float, bounds: Array, targets: Array, points: Array, outcomes: Array,
     rows: Array, settings: Array, is_local: bool, lower: Array, upper: Array, kinds: Array,
-    slots: Array, hashes: Array, entered: Array, genomes: Array,
+    rules: Array, unit_rules: Array, slots: Array, hashes: Array, entered: Array, genomes: Array,
 ) -> int:  # fmt: skip
     """Fill the first rows of `genomes` with new ones, enter them in the record, and return how many were found.
 
@@ -81,7 +82,9 @@ def propose(
                         wide = np.inf if is_anywhere else reach
                         unit = moved(random, unit, wide, lower[at], upper[at], kinds[at], at == certain)
                     candidates[column, at] = unit
-                    places[at, column] = (unit - centre[at]) * settings[SCALE, at]
+                rest_inactive(candidates, column, unit_rules)
+                for at in range(length):
+                    places[at, column] = (candidates[column, at] - centre[at]) * settings[SCALE, at]
             predict(process, count, outputs, places, cross, moments)
             for column in range(BLOCK):
                 worth = _worth(process, moments, column, bounds, threshold)
@@ -89,6 +92,7 @@ def propose(
                     continue
                 for at in range(length):
                     genomes[found, at] = value_at(candidates[column, at], lower[at], upper[at], kinds[at])
+                rest_inactive(genomes, found, rules)
                 if slots[slot_of(slots, hashes, hash_of(genomes, found))]:
                     continue
                 most, hoped = worth, moments[0, column] if outputs == 1 else threshold
@@ -99,6 +103,7 @@ def propose(
             break
         for at in range(length):
             genomes[found, at] = value_at(chosen[at], lower[at], upper[at], kinds[at])
+        rest_inactive(genomes, found, rules)
         found += enter(slots, hashes, entered, genomes, found)
         threshold = min(threshold, hoped)
         count = count + 1 if count + 1 < CAPACITY else len(rows)

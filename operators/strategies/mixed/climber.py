@@ -36,8 +36,8 @@ class Climber(State):
             self.violation, self.score, self.stalled = np.inf, np.inf, 0
             changes = 2 + shuffled_range(random, min(space.length, LARGEST_KICK))[0]
             return untried_near(random, space, record, known.genomes[0].copy(), count, changes)
-        merged = np.empty((0, space.length)) if self.merged is None else self.merged[record.enter_all(self.merged)[1]]
-        self.merged = None
+        merged = np.empty((0, space.length)) if self.merged is None else space.canonical(self.merged)
+        merged, self.merged = merged[record.enter_all(merged)[1]], None
         return np.concatenate([merged, untried_near(random, space, record, self.genome, count - len(merged))])
 
     def learn(self, genomes: Array, outcomes: Array) -> None:

@@ -90,7 +90,7 @@ class Model(State):
         record.reserve(count)
         found = propose(
             random, process, noise, bounds, targets, points, outcomes, rows, settings, is_local,
-            *box, record.slots, record.hashes, record.count, genomes,
+            *box, space.rules, space.unit_rules, record.slots, record.hashes, record.count, genomes,
         )  # fmt: skip
         return genomes[:found]
 

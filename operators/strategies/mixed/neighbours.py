@@ -6,6 +6,7 @@ from ....base.arrays import Array
 from ....base.kernels import inline, kernel
 from ....problems.compiled.maths import exp
 from ....problems.compiled.random import below, uniform
+from ....problems.spaces.conditions import is_inactive, rest_inactive
 from ....problems.spaces.numeric import Box
 from ....problems.spaces.unit_cube import CHOICE, WHOLE, unit_of, value_at
 from .record import Record, enter
@@ -22,7 +23,8 @@ def untried_near(random: Array, space: Box, record: Record, parent: Array, count
     genomes = np.empty((count, space.length))
     record.reserve(count)
     table = record.slots, record.hashes, record.count
-    return genomes[: _fill(random, parent, changes, space.lower, space.upper, space.kinds, *table, genomes)]
+    box = space.lower, space.upper, space.kinds, space.rules, space.dependents_first
+    return genomes[: _fill(random, parent, changes, *box, *table, genomes)]
 
 
 @kernel
@@ -46,11 +48,14 @@ def moved(random: Array, unit: float, reach: float, lower: float, upper: float, 
 
 
 @inline
-def _count_on(genome: Array, lower: Array, upper: Array, kinds: Array) -> bool:
-    """Go to the next combination of whole values, as an odometer does. Returns whether it went round to the first."""
-    for at in range(len(genome)):
+def _count_on(genome: Array, lower: Array, upper: Array, kinds: Array, rules: Array, digits: Array) -> bool:
+    """Go to the next combination of whole values, as an odometer does. Returns whether it went round to the first.
+
+    In `digits`, each variable comes before those that it depends on.
+    """
+    for at in digits:
         if kinds[at] >= WHOLE:
-            if genome[at] < upper[at]:
+            if genome[at] < upper[at] and not is_inactive(genome, at, rules):
                 genome[at] += 1
                 return False
             genome[at] = lower[at] + 0.0
@@ -59,17 +64,21 @@ def _count_on(genome: Array, lower: Array, upper: Array, kinds: Array) -> bool:
 
 @kernel
 def _fill(
-    random: Array, parent: Array, changes: int, lower: Array, upper: Array, kinds: Array,
+    random: Array, parent: Array, changes: int, lower: Array, upper: Array, kinds: Array, rules: Array, digits: Array,
     slots: Array, hashes: Array, count: Array, genomes: Array,
 ) -> int:  # fmt: skip
-    length = len(parent)
+    length, genome = len(parent), parent.copy()
     for row in range(len(genomes)):
-        genome = genomes[row]
         attempt = laps = 0
-        while attempt == 0 or not enter(slots, hashes, count, genomes, row):
+        while True:
+            for at in range(length):
+                genomes[row, at] = genome[at]
+            rest_inactive(genomes, row, rules)
+            if attempt and enter(slots, hashes, count, genomes, row):
+                break
             attempt += 1
             if attempt > ATTEMPTS:
-                laps += _count_on(genome, lower, upper, kinds)
+                laps += _count_on(genome, lower, upper, kinds, rules, digits)
                 if laps == 2:
                     return row
                 continue

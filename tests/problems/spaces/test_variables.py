@@ -79,7 +79,7 @@ def test_the_terminal_and_the_report_show_names_and_ranges():
         (lambda: Real(2, 1), "rising order"),
         (lambda: Real(0, np.inf), "finite"),
         (lambda: Integer(0, 1.5), "whole bounds"),
-        (lambda: Integer(2, 100, 2), "no step"),
+        (lambda: Integer(2, 100, 2), "write step="),
         (lambda: Choice("abc"), "one list"),
         (lambda: Choice("a", "b"), "one list"),
         (lambda: Choice({"a", "b"}), "one list"),
