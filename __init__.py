@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from skerry.problems.laws import Law
     from skerry.problems.spaces.variables import Choice, Integer, Real, Variables
     from skerry.reports.api import plot, report
-    from skerry.studies import Study, open_study, study
+    from skerry.studies import Study, open_study, study, sweep
 
 # Each name is imported on first use, so that `skerry --help` does not wait for Numba.
 _NAMES_BY_MODULE = {
@@ -47,7 +47,7 @@ _NAMES_BY_MODULE = {
     ".problems.spaces": ("Binary", "Bits", "Gray", "Integers", "Permutations", "Reals", "Segments", "Trees"),
     ".problems.spaces.variables": ("Choice", "Integer", "Real", "Variables"),
     ".reports.api": ("plot", "report"),
-    ".studies": ("Study", "open_study", "study"),
+    ".studies": ("Study", "open_study", "study", "sweep"),
 }
 
 __all__ = [
@@ -88,6 +88,7 @@ __all__ = [
     "report",
     "resume",
     "study",
+    "sweep",
 ]
 
 

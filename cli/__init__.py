@@ -25,7 +25,7 @@ app = typer.Typer(
 for command in (
     *(runs.run, panels.panel, panels.digest, panels.identify),
     *(tables.classify, tables.regress, tables.predict, tables.export, tables.select),
-    *(studies.study, studies.repeat, runs.resume, runs.show, runs.report),
+    *(studies.sweep, studies.study, studies.repeat, runs.resume, runs.show, runs.report),
 ):
     app.command()(explained(command))
 app.command("list")(explained(runs.list_built_in))

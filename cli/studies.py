@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from typer import Argument, Context, Exit, Option
 
@@ -11,7 +11,36 @@ from ..reports.summaries.run import summary_of
 from ..reports.summaries.study import study_summary
 from ..reports.summaries.text import json_text
 from .errors import FAILURE
-from .options import Address, Backend, Json, Workers, new_folder
+from .options import Address, Backend, Changes, Json, Workers, new_folder, parse_changes
+
+
+def sweep(
+    problem: Annotated[str, Argument(metavar="PROBLEM", help="FILE.py:NAME, or a run file FILE.toml.")],
+    design: Annotated[str, Option(metavar="effects|grid|latin|sobol|FILE", help="The points to evaluate.")] = "effects",
+    evaluations: Annotated[int | None, Option(help="In all. [default: 1,024 points, or groups of them]")] = None,
+    levels: Annotated[str | None, Option(metavar="N|NAME=N,...", help="Of each number in a grid. [default: 5]")] = None,
+    repeats: Annotated[int | None, Option(help="Of each point, for a noisy model.")] = None,
+    seed: Annotated[int | None, Option(help="Drawn and printed if not given.")] = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the sweep. [default: under runs/]")] = None,
+    workers: Workers = None,
+    backend: Backend = "auto",
+    address: Address = None,
+    changes: Changes = None,
+    as_json: Json = False,
+) -> str:
+    """Evaluate a model over a design, and say which variables matter."""
+    from ..studies import sweep
+
+    settings: dict[str, Any] = {"design": design, "evaluations": evaluations, "repeats": repeats, "seed": seed}
+    if levels:
+        settings |= (
+            {"levels": parse_changes(levels.split(","))} if "=" in levels else parse_changes([f"levels={levels}"])
+        )
+    result = sweep(
+        problem, out=out or new_folder(problem), workers=workers, backend=backend, address=address, progress=True,
+        **settings | parse_changes(changes or []),
+    )  # fmt: skip
+    return summary_of(result, as_json)
 
 
 def study(

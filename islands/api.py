@@ -199,7 +199,14 @@ def new_folder(plan: Plan, out: Location | None) -> Iterator[Folder]:
 def plan_for(
     problem: Problem | Location, run_file: Location | None, settings: Mapping[str, Any], where: Placement | None = None
 ) -> Plan:
-    """The plan for `evolve`'s arguments. Settings that are None are left out."""
+    """The plan for `evolve`'s arguments."""
+    return make_plan(table_for(problem, run_file, settings, where), problem if isinstance(problem, Problem) else None)
+
+
+def table_for(
+    problem: Problem | Location, run_file: Location | None, settings: Mapping[str, Any], where: Placement | None
+) -> dict[str, Any]:
+    """The run table for `evolve`'s arguments. Settings that are None are left out."""
     table = read_run_file(Path(run_file)) if run_file else {}
     settings = {key: value for key, value in settings.items() if value is not None}
     if isinstance(problem, Problem):
@@ -216,4 +223,4 @@ def plan_for(
         workers, islands = where.worker_count(fitness_policy(table)) or 1, table.get("islands", 1)
         if not (isinstance(islands, Integral) and workers <= int(islands)):
             table["batch"] = workers
-    return make_plan(table, problem if isinstance(problem, Problem) else None)
+    return table

@@ -49,7 +49,9 @@ class Run:
         plan, recorder = self.plan, self.recorder
         state = replace(recorder.state, stopped_by=reason_to_stop(plan, recorder.state))
         if not state.stopped_by:
-            if isinstance(self.progress, Display) or self.runner.pool.backend == "ray":
+            if (
+                isinstance(self.progress, Display) or self.runner.pool.backend == "ray"
+            ) and plan.problem.kind != "sweep":
                 self._say_what_cores_it_can_use()
             state = yield from self._search()
         if state.is_cut_short:  # workers may have finished rows that stand behind one which they have not

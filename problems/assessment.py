@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .spaces import Bits, Space
 class Assessed(Protocol):
     """What this module needs of a `Problem`."""
 
+    kind: str
     space: Space
     objectives: tuple[str, ...]
     signs: Array
@@ -93,6 +94,8 @@ def complete_wanted(problem: Assessed, known: Evaluation, returned: Any) -> Eval
 
 def complete(problem: Assessed, known: Evaluation, returned: Any, is_summed: bool = False) -> Evaluation:
     """What `assess_constraints` found, together with what the fitness returned for those genomes."""
+    if problem.kind == "sweep":
+        return cast(Evaluation, cast(Any, problem).with_outputs(known, returned))
     count, errors, residuals = len(known.violation), dict(known.errors or ()), None
     if problem.has_residuals and not is_summed:
         returned, residuals = sums_of_squares(returned, count, problem.objectives[0], errors)
@@ -135,7 +138,7 @@ def read_answer(
 
 
 def _unconstrained(problem: Assessed, returned: Any, count: int) -> Evaluation:
-    if problem.has_residuals or is_named(returned):
+    if problem.has_residuals or problem.kind == "sweep" or is_named(returned):
         return complete(problem, Evaluation(np.empty((count, 0)), np.zeros(count)), returned)
     errors: dict[int, str] = {}
     values = read_numbers(returned, count, len(problem.objectives), "fitness", errors)

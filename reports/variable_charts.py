@@ -57,7 +57,7 @@ def _chart(result: Result, place: int, numbers: Array, genomes: Array, values: A
             axes.set(xlabel=literal(name, 30), xscale="log" if table.get("log") else "linear")
             axes.set_yscale(scale_for(values))
             label_log_axis(axes.yaxis)
-            _label_values(axes, table)
+            label_values(axes, table)
         for axes in panels.flat[len(variables) :]:
             axes.remove()
         for axes in panels[:, 0]:
@@ -69,7 +69,7 @@ def _chart(result: Result, place: int, numbers: Array, genomes: Array, values: A
     return Chart(f"variables-{place + 1}" if place else "variables", caption, draw, size=(7.4, 0.6 + 2.3 * lines))
 
 
-def _label_values(axes: Any, table: dict[str, Any]) -> None:
+def label_values(axes: Any, table: dict[str, Any]) -> None:
     if "choice" in table and len(table["choice"]) <= NAMED_OPTIONS:
         labels = [literal(option, 14) for option in table["choice"]]
         is_crowded = sum(map(len, labels)) > 18

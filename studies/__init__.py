@@ -2,5 +2,6 @@
 
 from .api import Study, StudyProgress, is_study, open_study, size_of, study
 from .size import StudySize
+from .sweep import sweep
 
-__all__ = ["Study", "StudyProgress", "StudySize", "is_study", "open_study", "size_of", "study"]
+__all__ = ["Study", "StudyProgress", "StudySize", "is_study", "open_study", "size_of", "study", "sweep"]

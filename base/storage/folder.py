@@ -99,19 +99,19 @@ class Folder:
                 raise ValueError(f"it lacks {missing[0]!r}")
             return value
 
-    def read_table(self, name: str) -> pa.Table:
+    def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         """A Parquet file, or a folder of parts."""
         with self._explained("read", name):
             is_folder = self.files.get_file_info(self._path(name)).type == fs.FileType.Directory
-        source = list(self.read_parts(name)) if is_folder else pa.BufferReader(self.read(name))
+        source = list(self.read_parts(name, columns)) if is_folder else pa.BufferReader(self.read(name))
         with self._parsing(name):
             if is_folder:
                 return pa.concat_tables(source, promote_options="permissive")
-            return pq.ParquetFile(source, page_checksum_verification=True).read(use_threads=False)
+            return pq.ParquetFile(source, page_checksum_verification=True).read(columns, use_threads=False)
 
-    def read_parts(self, name: str) -> Iterator[pa.Table]:
+    def read_parts(self, name: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """A folder of parts, one at a time, for tables that may not fit in memory."""
-        return (self.read_table(part_name(name, number)) for number in range(len(self.names(name))))
+        return (self.read_table(part_name(name, number), columns) for number in range(len(self.names(name))))
 
     def write(self, name: str, content: bytes) -> None:
         """Make or replace a file."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ...base.arrays import Array
 from ...base.tables import as_lists, column_of, free_name
-from ...problems import Evaluation, Problem
+from ...problems import Choice, Evaluation, Problem, Variables
 from ..island.messages import Evaluated
 from ..settings.earlier import RECORD_COLUMNS
 
@@ -19,18 +19,26 @@ def evaluations_table(problem: Problem, evaluated: list[tuple[int, Evaluated]], 
     generation = np.concatenate([part.generations for _, part in evaluated])
     island = np.concatenate([np.full(len(part.genomes), number) for number, part in evaluated])
     order = np.argsort(generation, kind="stable")[:most]
-    genomes = problem.space.decode(np.concatenate([part.genomes for _, part in evaluated]).take(order, 0))
-    found = Evaluation.join([part.evaluation for _, part in evaluated]).take(order)
+    genomes = np.concatenate([part.genomes for _, part in evaluated])
+    found = Evaluation.join([part.evaluation for _, part in evaluated])
+    if len(order) < len(island) or (generation[1:] < generation[:-1]).any():
+        generation, island, genomes, found = generation[order], island[order], genomes.take(order, 0), found.take(order)
+    genomes = problem.space.decode(genomes)
 
-    columns: dict[str, Any] = {"generation": generation[order], "island": island[order]}
+    columns: dict[str, Any] = {"generation": generation, "island": island}
 
     def add(name: str, values: Any) -> None:
         columns[free_name(name, (*columns, *RECORD_COLUMNS))] = values
 
     for name, values in zip(problem.objectives, (found.objectives * problem.signs + 0.0).T, strict=True):
-        add(name, values)
-    for name, values in problem.space.named(genomes).items():
-        add(name, column_of(values))
+        if problem.kind != "sweep":  # whose outputs are all among the named blocks
+            add(name, values)
+    if isinstance(space := problem.space, Variables):
+        for (name, one), genes, is_active in zip(
+            space.variables.items(), genomes.T, space.active(genomes).T, strict=True
+        ):
+            values = column_of(one.labels(genes)) if isinstance(one, Choice) else pa.array(one.values(genes))
+            add(name, values if is_active.all() else values.take(pa.array(np.arange(len(genes)), mask=~is_active)))
     columns["constraint_violation"] = found.violation
     columns["seconds"] = found.durations
     errors = found.errors

@@ -69,7 +69,7 @@ class LogRows:
             for evaluated in report.evaluated:
                 without_residuals = replace(evaluated.evaluation, residuals=None)  # which would fill the memory
                 self._evaluated.append((island, evaluated._replace(evaluation=without_residuals)))
-                self.size += len(evaluated.genomes) * (32 + genome_bytes) // 1000
+                self.size += len(evaluated.genomes) * (32 + genome_bytes) // 100
 
     def builders(self) -> dict[str, Callable[[], pa.Table]]:
         """By name, what makes each table."""

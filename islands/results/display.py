@@ -65,7 +65,7 @@ def watcher_for(progress: Watcher | bool | None) -> contextlib.AbstractContextMa
 
 def _status(progress: Progress) -> str:
     parts = [f"{progress.evaluations:,} evaluations" + (" on Ray" if progress.backend == "ray" else "")]
-    if progress.front_size:
+    if progress.front_size and "first output" not in progress.best_objectives:
         parts.append(", ".join(f"{name} {value:.6g}" for name, value in progress.best_objectives.items()))
     if progress.workers > 1:
         parts.append(f"{progress.busy} of {progress.workers} workers busy")

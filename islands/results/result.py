@@ -24,6 +24,7 @@ SUMMARY_KEYS = ("problem", "kind", "seed", "generations", "evaluations", "stoppe
 TABLES = ("generations", "front", "best", "migrations", "operators", "failures", "recoveries")
 TABLES_OF_SOME_RUNS = {
     "evaluations": "Set fitness.record = true to keep one, whatever the budget.",
+    "effects": "Only a sweep has it.",
     "populations": "Only a run that Skerry 0.2.0 or later finished has it.",
 }
 

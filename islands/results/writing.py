@@ -18,6 +18,7 @@ from ...problems import View
 from ..coordinator.state import RunState
 from ..island.archive import Archive
 from ..settings.plan import Plan
+from .effects import effects_table
 from .publishing import final_front, published, recommended_in, solution_table
 from .result import INTERIM, Result
 from .solutions import Front
@@ -43,6 +44,7 @@ def write_interim(plan: Plan, result: Result) -> None:
     for name, content in plan.problem.files().items():
         if not result.folder.exists(name):
             result.folder.write(name, content)
+    _write_effects(plan, result)
     result.folder.write_table(INTERIM, result.as_one_table())
 
 
@@ -59,10 +61,16 @@ def write_final(plan: Plan, state: RunState, result: Result) -> None:
     }
     for name, write in writers.items():
         folder.write_when_needed(name, functools.partial(write, name))
+    _write_effects(plan, result)
     folder.write_when_needed(ANY_NAME, functools.partial(_write_files, plan, folder))
     folder.write_when_needed("summary.json", functools.partial(folder.write_json, "summary.json", dict(result.summary)))
     if folder.durable:
         folder.remove(INTERIM)
+
+
+def _write_effects(plan: Plan, result: Result) -> None:
+    if plan.problem.kind == "sweep":
+        result.folder.write_table("effects.parquet", effects_table(plan, result.folder, result.evaluations))
 
 
 def _write_files(plan: Plan, folder: Folder) -> None:

@@ -82,7 +82,7 @@ class _Pickler(cloudpickle.Pickler):
         }
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Problem) and value.source and is_reference(value.source["name"]):
+        if isinstance(value, Problem) and value.kind != "sweep" and value.source and is_reference(value.source["name"]):
             if not self._copies_code:
                 return _loaded_problem, (value.source, self._file_of(value.source["name"]))
         elif id(value) in self._homes:

@@ -17,6 +17,7 @@ from ...operators import Generational
 from ...operators.survival.front_survival import FrontSurvival
 from ...problems import Problem, Reals, load_problem
 from ...problems.catalog import option_names
+from ...problems.swept import Swept
 from .defaults.presets import implied_options
 from .earlier import FILE as EARLIER_FILE
 from .earlier import Earlier, load_earlier
@@ -202,6 +203,8 @@ def make_plan(table: Mapping[str, Any], problem: Problem | None = None) -> Plan:
     table = {"seed": secrets.randbelow(2**31), **upgraded(table)}
     table["preset"] = checked(str, table.get("preset", "default"), "preset").lower()
     problem = problem or problem_of(table)
+    if table["preset"] == "sweep" and problem.kind != "sweep":
+        problem = Swept(problem)
     settings, recipe_tables = layered(table, problem)
     run = _section(RunSettings, only(settings, RUN_KEYS), "")
     stopping = _section(Stopping, only(settings, STOP_KEYS), "")
@@ -302,6 +305,10 @@ def _check_consistency(plan: Plan) -> None:
             f"{max(individuals, batch):,} individuals need about {needed / 2**30:,.1f} GB, and this process may use "
             f"{memory_bytes() / 2**30:,.1f} GB. Lower population, islands or batch."
         )
+    if plan.problem.kind == "sweep" and not (
+        plan.run.islands == 1 and all(one.name == "design" and one.initial is None for one in plan.recipes)
+    ):
+        raise SkerryError("A sweep has one island, which follows its design. Leave out the settings of a search.")
     if plan.allocation.pace and any(recipe.share is not None for recipe in plan.recipes):
         raise SkerryError("allocation.pace gives every island the same evaluations, so no recipe can have a share.")
     if (gpus := plan.fitness.gpus or 0) > 1 and gpus % 1:

@@ -10,6 +10,7 @@ from .generic import front_table, generic_sections
 from .panel import panel_sections
 from .regressor import regressor_sections
 from .sections import Code, Section, Table, terminal_text
+from .sweep import sweep_sections
 from .text import counted, json_text
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def summary_of(result: "Result", as_json: bool, whole_front: bool = False) -> st
     if as_json:
         from ...base.arrays import jsonable
 
+        if result.summary["kind"] == "sweep":
+            return json_text(result.summary | {"best": None, "effects": result.table("effects").to_pylist()})
         return json_text(result.summary | ({"front": jsonable(list(result.front))} if whole_front else {}))
     sections = [Section("", [f"{heading(result)}\nThe run is in {result.folder}."])]
     if whole_front:
@@ -55,6 +58,8 @@ def run_sections(result: "Result") -> list[Section]:
 
         return search_charts(result)
 
+    if result.summary["kind"] == "sweep":
+        return sweep_sections(result)
     answer = SECTIONS_BY_KIND.get(result.summary["kind"], generic_sections)(result)
     islands, has_unlike_islands = _islands_table(result), len(set(result.summary.get("strategies", ()))) > 1
     run_file = Code(result.folder.read("run.toml").decode())
@@ -83,24 +88,30 @@ def _islands_table(result: "Result") -> Table | None:
 def heading(result: "Result") -> str:
     """What was run, how much, and why it stopped."""
     summary = result.summary
-    where = PLACES[summary["backend"]]
+    where, is_sweep = PLACES[summary["backend"]], summary["kind"] == "sweep"
+    work = (
+        f"a sweep {where}"
+        if is_sweep
+        else f"{counted(summary['islands'], 'island')} {where}, {result.generations:,} generations"
+    )
     lines = [
-        f"{summary['problem']}, seed {result.seed}: {counted(summary['islands'], 'island')} {where}, "
-        f"{result.generations:,} generations, {result.evaluations:,} evaluations, {summary['seconds']:.2f} s."
+        f"{summary['problem']}, seed {result.seed}: {work}, "
+        f"{result.evaluations:,} evaluations, {summary['seconds']:.2f} s."
     ]
     if usage := result.about.get("usage"):
         lines.append(f"Its {counted(usage['workers'], 'worker')} worked for {usage['share']:.0%} of the time.")
     if not result.is_finished:
         workers = f" --workers {result.settings['batch']}" if "batch" in result.settings else ""
         lines.append(
-            f"It has not finished, and this is its best so far. If it was stopped: skerry resume {result.folder}"
-            + workers
+            f"It has not finished, and this is {'what it shows' if is_sweep else 'its best'} so far. "
+            f"If it was stopped: skerry resume {result.folder}" + workers
         )
     elif result.stopped_by in STOPS:
         lines.append(f"It stopped because {STOPS[result.stopped_by]}.")
     if summary["failed_evaluations"]:
         lines.append(
-            f"{summary['failed_evaluations']:,} evaluations gave NaN, raised or timed out, and were ranked last. "
+            f"{summary['failed_evaluations']:,} evaluations gave NaN, raised or timed out"
+            f"{'' if is_sweep else ', and were ranked last'}. "
             "Errors are listed in failures.parquet."
         )
     return "\n".join(lines)

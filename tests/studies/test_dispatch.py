@@ -9,7 +9,7 @@ import pytest
 from helpers import skerry, zeros
 from study_helpers import RUN, SMALL, contents, saved
 
-from skerry import Bits, Problem, study
+from skerry import Bits, Problem, Reals, study, sweep
 from skerry.islands.runners import costs, parcel, placement
 from skerry.islands.runners.pool import Cause, Failure, Pool
 from skerry.studies import dispatch
@@ -122,6 +122,12 @@ def test_on_ray_each_seeds_split_travels_once(running_ray, shared):
     }
     assert contents(study(table, backend="ray")) == contents(study(table, backend="local"))
     assert len(shared) == 2
+
+
+def test_on_ray_a_sweep_is_the_same(running_ray):
+    problem = Problem.per_genome(Reals([0, 0], 1), lambda x: {"sum": x.sum(), "drawn": np.random.random()})
+    here, there = (sweep(problem, evaluations=600, seed=1, backend=backend) for backend in ("local", "ray"))
+    assert here.table("effects") == there.table("effects")
 
 
 def test_local_workers_share_data_that_the_fitness_may_still_write_to(shared, monkeypatch):

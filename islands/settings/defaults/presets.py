@@ -13,6 +13,7 @@ SUMMARIES = {
     "gplab": "Standard tree GP with the defaults of GPLAB.",
     "mixed": "For classifiers: one island searches subsets of columns, and the others formulas.",
     "nsga2": "NSGA-II with the space's usual crossover and mutation.",
+    "sweep": "No search: the design of `skerry sweep`, in which all that the fitness returns is an output.",
 }
 
 SGA = {
@@ -40,6 +41,15 @@ GPLAB = {
     "migration": {"every": 10},
 }
 
+SWEEP = {
+    "islands": 1,
+    "strategy": "design",
+    "patience": None,
+    "best_size": 1,
+    "migration": {"every": 1},
+    "fitness": {"record": True},
+}
+
 COLUMN_SUBSETS = {"view": "columns", "population": 12, "start": "sparse", "mutation": SUBSET_MOVES}
 
 
@@ -56,6 +66,8 @@ def preset_settings(name: str, problem: Problem) -> dict[str, Any]:
     """The generational search that a preset stands for."""
     if name not in SUMMARIES:
         raise unknown("preset", name, SUMMARIES)
+    if name == "sweep":
+        return SWEEP
     defaults = problem.defaults()
     if name == "default":
         return defaults
