@@ -11,6 +11,7 @@ from ..base.machine import usable_cores
 from ..base.text import tell
 from .coordinator.coordinator import coordinate
 from .coordinator.noise import measured_again
+from .coordinator.slopes import with_intervals
 from .coordinator.state import RunState, Segment
 from .coordinator.stopping import reason_to_stop
 from .island.archive import Archive
@@ -58,9 +59,10 @@ class Run:
             state, activity = self.state_now()
             state = replace(state, unlogged=max(activity.evaluations - state.evaluations, 0))
             self._settled_at = time.monotonic()
-        if step := (yield from measured_again(plan, self.runner, state)):
-            state = step[1]
-            recorder.record(*step, [])
+        for ending in (measured_again, with_intervals):
+            if step := (yield from ending(plan, self.runner, state)):
+                state = step[1]
+                recorder.record(*step, [])
         return replace(state, seconds=state.seconds + time.monotonic() - self._settled_at)
 
     def state_now(self) -> tuple[RunState, Activity]:

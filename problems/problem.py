@@ -83,6 +83,8 @@ class Problem:
         self.tolerance: float = checked(NotNegative, tolerance, "tolerance")
         self.skip_infeasible, self.noisy = bool(skip_infeasible), bool(noisy)
         self.has_residuals = bool(residuals)
+        if residuals:
+            self.kind = "fit"
         if residuals and not (isinstance(space, Box) and self.signs.tolist() == [1]):
             raise SkerryError("Least squares takes Reals or Variables, and has one objective, which is minimised.")
         self.name = name or getattr(function, "__name__", type(self).__name__).strip("<>")

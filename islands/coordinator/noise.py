@@ -32,15 +32,10 @@ def measured_again(
 
     It yields whenever the runner pauses. It returns None if there is nothing to measure, or nothing to spend.
     """
-    repeats = min(max(state.evaluations // 4, FEWEST_REPEATS), MOST_REPEATS)
-    if plan.stopping.evaluations:
-        repeats = min(repeats, plan.stopping.evaluations - state.evaluations)
-    if plan.stopping.seconds and state.evaluations:
-        affordable = (plan.stopping.seconds - state.seconds) * state.evaluations / max(state.seconds, 1e-9)
-        repeats = min(repeats, max(int(affordable), 2))
+    repeats = affordable(plan, state, min(max(state.evaluations // 4, FEWEST_REPEATS), MOST_REPEATS))
     if not (plan.problem.noisy and len(state.front) and repeats):
         return None
-    trial = _Trial(plan, runner, state.generation + 1)
+    trial = Trial(plan, runner, state.generation + 1)
     if len(plan.problem.objectives) > 1:
         most = max(repeats // REPEATS_ON_A_FRONT, 2)
         candidates = state.front.thinned(most, plan.thins_by_coverage).take(slice(repeats))
@@ -53,8 +48,18 @@ def measured_again(
     return Segment(trial.generation, state.generation, [], [], trial.evaluated()), after
 
 
-class _Trial:
-    """The repeated measurements of one run."""
+def affordable(plan: Plan, state: RunState, wanted: int) -> int:
+    """As many of some further evaluations as a stopped run's limits allow."""
+    if plan.stopping.evaluations:
+        wanted = min(wanted, plan.stopping.evaluations - state.evaluations)
+    if plan.stopping.seconds and state.evaluations:
+        in_time = (plan.stopping.seconds - state.seconds) * state.evaluations / max(state.seconds, 1e-9)
+        wanted = min(wanted, max(int(in_time), 2))
+    return wanted
+
+
+class Trial:
+    """The evaluations that one run makes after its search."""
 
     def __init__(self, plan: Plan, runner: Runner, generation: int) -> None:
         self.plan, self.runner, self.generation = plan, runner, generation
@@ -64,13 +69,16 @@ class _Trial:
 
     def measure(self, candidates: Archive, times: int) -> Generator[None, None, list[Evaluation]]:
         """For each candidate, an evaluation of `times` rows."""
-        genomes = candidates.population.genomes.repeat(times, axis=0)
+        found = yield from self.evaluate(candidates.population.genomes.repeat(times, axis=0))
+        return [found.take(np.arange(row * times, (row + 1) * times)) for row in range(len(candidates))]
+
+    def evaluate(self, genomes: Array) -> Generator[None, None, Evaluation]:
         found = yield from self.runner.evaluate(Request(OUTSIDE_THE_SEARCH, self.generation, self.spent, None, genomes))
         self._genomes.append(genomes)
         self._evaluations.append(found)
         self.spent += len(genomes)
         self.failed += int(np.isnan(found.objectives).any(axis=1).sum())
-        return [found.take(np.arange(row * times, (row + 1) * times)) for row in range(len(candidates))]
+        return found
 
     def means(self, candidates: Archive, samples: list[Evaluation]) -> Archive:
         """The candidates with the mean of their measurements that succeeded."""
@@ -112,7 +120,7 @@ def _candidates(plan: Plan, state: RunState) -> Archive:
     return Archive.end_to_end([best.take(slice(1)), centre, best.take(slice(1, None))])
 
 
-def _chosen(trial: _Trial, candidates: Archive, repeats: int) -> Generator[None, None, Archive]:
+def _chosen(trial: Trial, candidates: Archive, repeats: int) -> Generator[None, None, Archive]:
     """The one candidate that survives successive halving within so many measurements."""
     count = len(candidates)
     while count > 1 and count * math.ceil(math.log2(count)) > repeats:

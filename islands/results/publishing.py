@@ -68,16 +68,18 @@ def solution_table(plan: Plan, found: Archive) -> pa.Table:
     genomes = problem.space.decode(population.genomes)
     variables = problem.space.named(genomes)
     descriptions = [dict(problem.describe(genome)) for genome in genomes]
+    texts = [problem.text(genome) for genome in genomes]
     for row, description in enumerate(descriptions):
         if variables:
             description["variables"] = problem.space.settings(genomes[row])
         if found.notes is not None:
             description |= found.notes[row] or {}
+            texts[row] = description.pop("solution") if "solution" in (found.notes[row] or ()) else texts[row]
     columns: dict[str, Any] = dict(
         zip(problem.objectives, (population.objectives * problem.signs + 0.0).T, strict=True)
     )
     columns |= {
-        "solution": pa.array([problem.text(genome) for genome in genomes], pa.string()),
+        "solution": pa.array(texts, pa.string()),
         "genome": as_lists(genomes),
         "island": found.island,
         "generation": found.generation,

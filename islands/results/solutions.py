@@ -27,6 +27,15 @@ class Solution(dict[str, Any]):
         return f"Solution({objectives}{'' if self['feasible'] else ', infeasible'}: {self['solution']:.200})"
 
 
+class Intervals(dict[str, tuple[float, float]]):
+    """By name. Those of `Reals` are named "0", "1" and so on, and may be asked for by number."""
+
+    def __missing__(self, key: Any) -> tuple[float, float]:
+        if str(key) not in self:
+            raise KeyError(key)
+        return self[str(key)]
+
+
 class Front(Sequence[Solution]):
     """The non-dominated solutions. `table` is the same as an Arrow table."""
 
@@ -58,6 +67,8 @@ class Front(Sequence[Solution]):
         )
         for key, value in (self._facts | json.loads(row["description"])).items():
             solution[free_name(key, (*solution, "genome"))] = value
+        if "assumptions" in solution and solution.get("intervals"):
+            solution["intervals"] = Intervals((name, tuple(ends)) for name, ends in solution["intervals"].items())
         solution["genome"] = np.array(row["genome"], self.table["genome"].type.value_type.to_pandas_dtype())
         return solution
 

@@ -99,15 +99,17 @@ class Plan:
 
     @functools.cached_property
     def budget(self) -> int | None:
-        """The evaluations that the search may spend. For a noisy fitness, some are kept to measure the best again."""
-        total = self.stopping.evaluations
+        """The evaluations that the search may spend. Some are kept to measure a noisy best again, or a fit's slopes."""
+        total, length = self.stopping.evaluations, self.problem.space.genome_bytes // 8
+        if total and self.problem.has_residuals and not self.problem.noisy:
+            return max(total - 1 - min(max(total // 10, 3 * length + 6), 12 * length), min(total, 5 * length))
         return total - min(total // 5, MOST_REPEATS) if total and self.problem.noisy else total
 
     @property
     def search_seconds(self) -> float | None:
-        """The time that the search may take, of which a noisy fitness likewise keeps some back."""
+        """The time that the search may take, of which some is likewise kept back."""
         total = self.stopping.seconds
-        return 0.8 * total if total and self.problem.noisy else total
+        return 0.8 * total if total and self._has_ending else total
 
     @functools.cached_property
     def is_allocated(self) -> bool:
@@ -165,7 +167,7 @@ class Plan:
     @functools.cached_property
     def most_evaluations(self) -> int | None:
         """The most that the run can spend, if that is known."""
-        if self.is_allocated or self.last_generation == ENDLESS or self.problem.noisy:
+        if self.is_allocated or self.last_generation == ENDLESS or self._has_ending:
             return self.stopping.evaluations
         return self._evaluations_by(self.last_generation)
 
@@ -176,6 +178,10 @@ class Plan:
             return ENDLESS if self.fitness.record else 0
         limit = min(RECORDED_EVALUATIONS, RECORDED_BYTES // self.problem.space.genome_bytes)
         return limit if (self.most_evaluations or 0) <= limit else 0
+
+    @property
+    def _has_ending(self) -> bool:
+        return self.problem.noisy or self.problem.has_residuals
 
     @functools.cached_property
     def _views(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Vectors of real or whole numbers between bounds."""
 
+from collections.abc import Container
 from typing import Any, ClassVar
 
 import numpy as np
@@ -56,6 +57,15 @@ class Box(Space):
     def genome_bytes(self) -> int:
         return 8 * self.length
 
+    @property
+    def names(self) -> list[str]:
+        """Of the variables, which are numbered from 0 unless they have others."""
+        return list(map(str, range(self.length)))
+
+    def text(self, genome: Array, unknown: Container[int] = ()) -> str:
+        """With a question mark for each variable whose place is `unknown`."""
+        return " ".join("?" if at in unknown else str(one) for at, one in enumerate(genome.tolist()))
+
     def sample(self, random: Array, count: int) -> Array:
         return _between(random, count, self.lower, self.upper, self.is_whole)
 
@@ -108,7 +118,9 @@ class Box(Space):
 class Reals(Box):
     is_whole = False
 
-    def text(self, genome: Array) -> str:
+    def text(self, genome: Array, unknown: Container[int] = ()) -> str:
+        if unknown:
+            return " ".join("?" if at in unknown else f"{one:.6g}" for at, one in enumerate(genome.tolist()))
         return ("%.6g " * len(genome) % tuple(genome.tolist()))[:-1]  # three times as fast as joining
 
     def defaults(self, objectives: int) -> dict[str, Any]:

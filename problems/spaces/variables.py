@@ -4,7 +4,7 @@ import contextlib
 import json
 import numbers
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal
 from typing import Any, ClassVar
@@ -279,8 +279,13 @@ class Variables(Box):
             columns[name] = [label if exists else None for label, exists in zip(columns[name], is_active, strict=True)]
         return columns
 
-    def text(self, genome: Array) -> str:
+    @property
+    def names(self) -> list[str]:
+        return list(self.variables)
+
+    def text(self, genome: Array, unknown: Container[int] = ()) -> str:
         shown = self.settings(genome)
+        shown |= {name: "?" for at, name in enumerate(self.variables) if at in unknown and name in shown}
         return ", ".join(f"{name}={one:.6g}" if type(one) is float else f"{name}={one}" for name, one in shown.items())
 
     def attachment(self) -> dict[str, Any]:

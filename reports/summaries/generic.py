@@ -32,7 +32,9 @@ def generic_sections(result: "Result") -> list[Section]:
     lines.append(f"Best: {_objectives_text(best)}")
     is_named = "variables" in best and "variables" in result.attachment
     shown_apart = (*COMMON_KEYS, "variables") if is_named else COMMON_KEYS
-    facts = [f"{key}: {_fact_text(value)}" for key, value in best.items() if key not in shown_apart]
+    facts = [
+        f"{key}: {_fact_text(value)}" for key, value in best.items() if key not in shown_apart and value is not None
+    ]
     if is_named:
         blocks: list[Block | None] = [
             "\n".join(lines),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .classifier import classifier_sections
 from .features import selection_sections
+from .fit import fit_sections
 from .generic import front_table, generic_sections
 from .panel import panel_sections
 from .regressor import regressor_sections
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # By `Problem.kind`. Any other kind is worded by `generic_sections`.
 SECTIONS_BY_KIND = {
+    "fit": fit_sections,
     "panel": panel_sections,
     "classifier": classifier_sections,
     "regressor": regressor_sections,

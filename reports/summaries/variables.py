@@ -16,7 +16,8 @@ def variables_table(result: "Result") -> Table:
     """The best solution's values beside their ranges, so that one which is pressed against a bound stands out."""
     ranges = result.attachment["variables"]
     rows = [
-        (name, shortened(number(value), 60), _range(ranges[name])) for name, value in result.best["variables"].items()
+        (name, shortened(number(value), 60), searched_range(ranges[name]))
+        for name, value in result.best["variables"].items()
     ]
     return Table("", ("variable", "value", "searched"), rows, TERMINAL_ROWS)
 
@@ -28,7 +29,7 @@ def charts_of_variables(result: "Result") -> list["Chart"]:
     return variable_charts(result)
 
 
-def _range(table: dict[str, Any]) -> str:
+def searched_range(table: dict[str, Any]) -> str:
     if "choice" in table:
         return listed([str(option) for option in table["choice"]], 6, ", ", "")
     lower, upper = table.get("real") or table["integer"]

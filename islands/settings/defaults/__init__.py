@@ -6,6 +6,7 @@ from ....operators import ParetoSearch
 from ....problems import Bits, Integers, Permutations, Problem, Reals, Variables
 from .discrete import discrete_archipelago
 from .fronts import fronts_archipelago
+from .least_squares import least_squares_archipelago
 from .mixed import mixed_archipelago
 from .reals import reals_archipelago
 from .request import Request
@@ -19,6 +20,8 @@ def default_archipelago(problem: Problem, islands: int | None, batch: int) -> di
     if type(problem).defaults is not Problem.defaults:
         return None
     request = Request(problem, islands, batch)
+    if problem.has_residuals and (found := least_squares_archipelago(request)):
+        return found
     if len(problem.objectives) > 1 and isinstance(problem.space, ParetoSearch.spaces):
         return fronts_archipelago(request)
     if isinstance(problem.space, Reals) and len(problem.objectives) == 1:

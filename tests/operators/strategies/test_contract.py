@@ -34,7 +34,11 @@ def problems():
     one = [Problem(space, rough) for space in SPACES]
     two = [Problem(space, lambda g: (rough(g), -first(g)), objectives=("a", "b")) for space in SPACES]
     law = Law(Trees(["x"], max_nodes=15), np.arange(20), np.arange(20) ** 2 % 7)
-    return [*one, *two, *(Problem(space, rough, constraints=first) for space in SPACES), law]
+    fits = [
+        Problem(SPACES[0], lambda g: np.column_stack([rough(g), first(g)]), residuals=True, constraints=limit)
+        for limit in (None, first)
+    ]
+    return [*one, *two, *(Problem(space, rough, constraints=first) for space in SPACES), law, *fits]
 
 
 def served(strategy):
@@ -46,7 +50,9 @@ def served(strategy):
         except SkerryError:
             continue
         kind = len(problem.objectives), problem.is_constrained
-        if kind == (1, False) or kind not in [(len(one.objectives), one.is_constrained) for one in accepted]:
+        if (kind == (1, False) and not problem.has_residuals) or kind not in [
+            (len(one.objectives), one.is_constrained) for one in accepted
+        ]:
             accepted.append(problem)
     assert accepted, f"{strategy} accepts none of the problems here"
     return accepted
