@@ -14,7 +14,7 @@ NAMES = (
     *("laws", "noisy_laws", "small_tables", "quantities"),
     *("everyday", "start_up", "classic_ga", "real_valued", "cma_speed", "front_speed", "trees", "table_speed"),
     *("many_islands", "many_islands_discrete"),
-    *("workers", "parallel", "scaling", "large_inputs", "many_runs", "sweeps", "exactness"),
+    *("workers", "parallel", "scaling", "large_inputs", "many_runs", "sweeps", "races", "exactness"),
 )
 QUICK = ("bbob", "everyday", "front_speed", "classic_ga", "start_up")
 QUICK_SIZES = {"BENCH_QUICK": "1", "BENCH_SECONDS": "0.5", "BENCH_REPEATS": "1"}

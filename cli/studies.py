@@ -47,6 +47,9 @@ def study(
     context: Context,
     file: Annotated[Path, Argument(metavar="FILE.toml", help="A study file.")],
     seeds: Annotated[int | None, Option(help="How many, in place of the file's.")] = None,
+    race: Annotated[
+        bool | None, Option("--race/--no-race", help="Whether losers are dropped, in place of the file's.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Check it and print its size; run nothing.")] = False,
     out: Annotated[str | None, Option(metavar="DIR", help="The study's folder. [default: runs/FILE]")] = None,
     accept_code: Annotated[bool, Option("--accept-code", help="Continue although your code was edited.")] = False,
@@ -60,7 +63,7 @@ def study(
     from ..studies import StudyProgress, size_of, study
 
     out = out or str(Path("runs", file.stem))
-    size = size_of(file, out=out, seeds=seeds, accept_code=accept_code)
+    size = size_of(file, out=out, seeds=seeds, race=race, accept_code=accept_code)
     if dry_run:
         return json_text(asdict(size)) if as_json else str(size)
     print(size, file=sys.stderr)
@@ -74,6 +77,7 @@ def study(
             file,
             out=out,
             seeds=seeds,
+            race=race,
             workers=workers,
             backend=backend,
             address=address,

@@ -20,6 +20,11 @@ CURVES = {
 }
 AVERAGES: tuple[Any, ...] = (np.mean, np.median)
 WIDTH = 12.0
+KINDS = (
+    ("o", COLOURS[0], "first, or not told from it"),
+    ("s", COLOURS[1], "significantly worse"),
+    ("x", COLOURS[7], "dropped"),
+)
 
 Run = dict[str, Array]  # one run's rows of `curves.parquet`, by column
 
@@ -34,16 +39,17 @@ def study_charts(folder: Folder, found: Findings, seeds: range, suffix: str) -> 
     if not ranking:
         return []
     measure = f"{found.measure.replace('_', ' ')} ({'higher' if found.higher_is_better else 'lower'} is better)"
-    shown = ranking[:MOST_RANKED]
+    shown, factors = ranking[:MOST_RANKED], [_factors(found.factors, measure, suffix)] if found.factors else []
+    if found.instances:
+        return [_instances(found, suffix), *factors]
     traced = [ranking[place] for place in np.unique(np.linspace(0, len(ranking) - 1, MOST_CURVES).round().astype(int))]
+    charts = [_ranking(shown, measure, suffix)]
     try:
-        samples, runs = _samples(folder, shown, found.measure, seeds), _runs(folder, traced, seeds)
+        if found.is_final:
+            charts.append(_distributions(shown, _samples(folder, shown, found.measure, seeds), measure, suffix))
+        return charts + factors + _curves(traced, _runs(folder, traced, seeds), suffix)
     except DamagedFile as error:
         raise DamagedFile(f"{error} {REBUILD}") from None
-    charts = [_ranking(shown, measure, suffix), _distributions(shown, samples, measure, suffix)]
-    if found.factors:
-        charts.append(_factors(found.factors, measure, suffix))
-    return charts + _curves(traced, runs, suffix)
 
 
 def _samples(folder: Folder, ranking: list[Ranked], measure: str, seeds: range) -> list[Array]:
@@ -65,7 +71,7 @@ def _runs(folder: Folder, ranking: list[Ranked], seeds: range) -> list[list[Run]
         starts = np.flatnonzero(np.diff(columns["configuration"], prepend=-1) | np.diff(columns["seed"], prepend=-1))
         for start, end in itertools.pairwise([*starts, len(part)]):
             runs[columns["configuration"][start]].append({name: one[start:end] for name, one in columns.items()})
-    if any(len(runs[one.configuration]) < len(seeds) - one.without_result for one in ranking):
+    if any(len(runs[one.configuration]) < (one.runs or len(seeds)) - one.without_result for one in ranking):
         raise DamagedFile(f"curves.parquet in {folder} has lost runs.")
     return list(runs.values())
 
@@ -84,16 +90,33 @@ def _rows(axes: Any, ranking: list[Ranked], measure: str, values: Any) -> None:
 
 def _ranking(ranking: list[Ranked], measure: str, suffix: str) -> Chart:
     def draw(axes: Any) -> None:
-        kinds = ((False, "o", COLOURS[0], "first, or not told from it"), (True, "s", COLOURS[1], "significantly worse"))
-        for is_worse, marker, colour, label in kinds:
-            if rows := [row for row, one in enumerate(ranking) if one.is_worse == is_worse]:
-                axes.hlines(rows, *np.array([ranking[row].interval for row in rows], dtype=float).T, color=colour)
+        kinds = [1 if one.is_worse else 2 * one.is_dropped for one in ranking]
+        for kind, (marker, colour, label) in enumerate(KINDS):
+            if rows := [row for row, own in enumerate(kinds) if own == kind]:
+                ends = np.array([ranking[row].interval or [None, None] for row in rows], dtype=float)
+                axes.hlines(rows, *ends.T, color=colour)
                 axes.scatter([ranking[row].median for row in rows], rows, marker=marker, color=colour, label=label)
         _rows(axes, ranking, measure, [one.median for one in ranking])
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3)
 
-    caption = "Medians with their 95% intervals, in order of mean rank. One without a median is not drawn."
+    caption = "Medians with any 95% intervals, in order of mean rank. One without a median is not drawn."
     return chart(f"ranking{suffix}", "Ranking", caption, draw, size=(WIDTH, 1.3 + 0.2 * len(ranking)))
+
+
+def _instances(found: Findings, suffix: str) -> Chart:
+    ranking, instances = found.ranking[:MOST_RANKED], found.instances[:MOST_RANKED]
+
+    def draw(axes: Any) -> None:
+        ranks = np.array([one.ranks[: len(ranking)] for one in instances], dtype=float).T
+        drawn = axes.imshow(ranks, aspect="auto", cmap="viridis_r", vmin=0, vmax=1)
+        axes.figure.colorbar(drawn, ax=axes, label="mean rank (0 is best)")
+        axes.set_yticks(range(len(ranking)), map(_name, ranking), fontsize=8.5)
+        axes.set_xticks(
+            range(len(instances)), [literal(one.label, 40) for one in instances], rotation=30, ha="right", fontsize=8.5
+        )
+
+    caption = "Each configuration's runs, ranked among all the runs on that instance."
+    return chart(f"instances{suffix}", "Instances", caption, draw, size=(WIDTH, 2.6 + 0.2 * len(ranking)))
 
 
 def _distributions(ranking: list[Ranked], samples: list[Array], measure: str, suffix: str) -> Chart:

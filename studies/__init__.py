@@ -1,6 +1,7 @@
 """Many runs: designs, paired seeds and statistics."""
 
-from .api import Study, StudyProgress, is_study, open_study, size_of, study
+from .api import Study, is_study, open_study, size_of, study
+from .attempt import StudyProgress
 from .size import StudySize
 from .sweep import sweep
 

@@ -1,82 +1,66 @@
 """Running, continuing and reading studies."""
 
-import contextlib
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..base.errors import SkerryError, unknown
-from ..base.interrupts import held, interruptible, raise_if_signalled
+from ..base.interrupts import interruptible
 from ..base.plotting import Plottable
 from ..base.storage import Folder
-from ..base.storage.analysis import ANALYSIS, CONTINUING, MANIFESTS, REBUILD, analysis_of, read_summary
-from ..base.storage.commits import committed_at_the_end
+from ..base.storage.analysis import ANALYSIS, MANIFESTS, REBUILD, analysis_of, read_summary
 from ..base.storage.folder import DamagedFile
 from ..islands import Progress, Result
 from ..islands.engine import (
-    IdleCores,
     Location,
     Placement,
-    Plan,
     Workers,
     code_change,
     files_of,
-    fitness_change,
     make_plan,
     never_silent_exit,
     read_toml,
-    running,
     start,
 )
 from ..problems import Problem
-from .analysis import analyse, comparable
+from .attempt import Attempt, StudyProgress, change_in_fitness
 from .columns import with_joining_columns
 from .configurations import Configuration, Planner
 from .design import Design
-from .dispatch import Dispatcher
-from .manifest import CODE_REMEDY, Manifest, changed
+from .manifest import Manifest
 from .measures import check_measures
-from .record import Record, RunId
 from .size import StudySize
-from .store import Store, latest_rows, stretches
-from .supply import Supply
-from .trial import Outcome
+from .store import latest_rows, stretches
 
 Source = Location | Mapping[str, Any]
 TABLES = ("runs", "curves", "measures")
-
-
-@dataclass(frozen=True)
-class StudyProgress:
-    """How many runs are done of how many, and an estimate of the seconds that the rest will take."""
-
-    done: int
-    total: int
-    seconds_left: float
+MOST_CONCLUSIONS = 6
 
 
 class Study(Plottable):
-    """A finished study.
+    """A study: finished or, from `open_study`, as far as it has come.
 
     Attributes:
         folder: Where it is kept.
         summary: The content of `analysis.json`.
         analysis: The same as typed records.
+        is_finished: False for the ranking so far.
     """
 
     def __init__(self, folder: Folder) -> None:
         self.folder, self.summary = folder, read_summary(folder)
         self.analysis = analysis_of(self.summary)
+        self.is_finished = not self.analysis.planned
 
     @property
     def conclusion(self) -> str:
         """What the study found, in plain words."""
         paragraphs = ["\n".join([f"{one.problem}:", *one.conclusion]) for one in self.analysis.problems]
+        if len(paragraphs) > MOST_CONCLUSIONS:
+            paragraphs[3:] = [f"And so on for {len(paragraphs) - 3:,} more problems, which are in the summary."]
         return "\n\n".join([*paragraphs, *self.analysis.notes_in(self.folder)])
 
     def table(self, name: str) -> pa.Table:
@@ -87,6 +71,8 @@ class Study(Plottable):
         """
         if name not in TABLES:
             raise unknown("table", name, TABLES)
+        if name == "measures" and not self.is_finished:
+            raise SkerryError("The table measures is written when the study finishes.")
         try:
             table = self.folder.read_table(f"{name}.parquet")
         except DamagedFile as error:
@@ -96,6 +82,9 @@ class Study(Plottable):
         if name == "runs":
             table = latest_rows(with_joining_columns(table, self.analysis.problems[0].ranking[0].values), set())
         numbers = {one.configuration for found in self.analysis.problems for one in found.ranking}
+        numbers |= {
+            number for found in self.analysis.problems for one in found.instances for number in one.configurations
+        }
         seeds = self.analysis.seed_list
         stored = sum(run.configuration in numbers and run.seed in seeds for run in stretches(table)[0])
         expected = self.analysis.runs - (self.analysis.failed if name == "curves" else 0)
@@ -127,9 +116,11 @@ class Study(Plottable):
         if not 0 <= configuration < len(records):
             raise SkerryError(f"There is no configuration {configuration}. Choose from 0 to {len(records) - 1}.")
         record = records[configuration]
-        plan = make_plan(record.settings | {"seed": seed}, problem)
+        plan = make_plan(record.settings | {"seed": seed + record.seed_offset}, problem)
         where = Placement(backend, address, workers, executor, setup)
-        if change := code_change(record.files, files_of(plan)) or _fitness_change(manifest, record, plan, where):
+        if change := code_change(record.files, files_of(plan)) or change_in_fitness(
+            manifest.witness(record, plan), plan, where
+        ):
             raise SkerryError(f"Cannot repeat the run: {change}. Restore it.")
         return start(plan, out, where, callback, progress)
 
@@ -170,11 +161,9 @@ def study(
     where, folder = Placement(backend, address, workers, executor, setup), Folder(out)
     planner, configurations = _planned(source, problem, settings)
     with folder.claimed():
-        attempt = _Attempt(folder, planner, configurations, accept_code)
+        attempt = Attempt(folder, planner, configurations, accept_code)
         with interruptible(attempt.interruption), never_silent_exit():
             attempt.run(where, progress)
-            notes = [*planner.notes(), *attempt.enrolment.notes(), *attempt.manifest.notes()]
-            analyse(folder, planner.design, attempt.supply.configurations, notes)
     return Study(folder)
 
 
@@ -187,101 +176,17 @@ def size_of(
     **settings: Any,
 ) -> StudySize:
     """A dry run: everything is checked and counted, and nothing is run or written. The arguments are `study`'s."""
-    folder = Folder(out)
-    planner, configurations = _planned(source, problem, settings)
-    attempt = _Attempt(folder, planner, configurations, accept_code)
-    attempt.refuse_edits()
-    groups = comparable(attempt.supply.configurations)
-    return StudySize.of(
-        design=planner.design,
-        budgets=[[attempt.supply.configurations[number].most_evaluations for number in group] for group in groups],
-        left=len(attempt.runs),
-        failed=sum(run in attempt.store.failures for run in attempt.runs),
-        notes=[*planner.notes(), *attempt.enrolment.notes()],
-    )
+    return Attempt(Folder(out), *_planned(source, problem, settings), accept_code).size()
 
 
 def open_study(location: Location) -> Study:
-    """The finished study in a folder. While it is being continued, that is the study as it last finished."""
+    """The study in a folder. Of one that is under way or was interrupted, that is the ranking so far."""
     return Study(Folder(location))
 
 
 def is_study(location: Location) -> bool:
     """Whether a folder holds a study, finished or not."""
     return any(map(Folder(location).exists, (*MANIFESTS, ANALYSIS)))
-
-
-class _Attempt:
-    """One go at the runs that a folder lacks. Making it reads and checks, but writes nothing."""
-
-    def __init__(
-        self, folder: Folder, planner: Planner, configurations: list[Configuration], accepts_code: bool
-    ) -> None:
-        self.folder, self.manifest = folder, Manifest.open(folder, planner.design.grid)
-        self.store = Store(folder, self.manifest)
-        records = [one.record for one in configurations]
-        self.enrolment = self.manifest.enrol(folder, records, self.store.held, accepts_code)
-        self.supply = Supply(planner, dict(zip(self.enrolment.numbers, configurations, strict=True)))
-        wanted = (RunId(number, seed) for seed in planner.design.seed_list for number in self.enrolment.numbers)
-        self.runs = [run for run in wanted if run not in self.store.done]
-        self.total, self.made = len(configurations) * planner.design.seeds, 0
-        self._accepts_code = accepts_code
-
-    def refuse_edits(self) -> None:
-        """Raise if the user's code is not that of the stored runs."""
-        if self.enrolment.edit:
-            raise changed(self.folder, self.enrolment.edit, CODE_REMEDY)
-
-    def run(self, where: Placement, progress: Callable[[StudyProgress], Any] | None) -> None:
-        """Make and store the runs."""
-        folder, store = self.folder, self.store
-        self.refuse_edits()
-        if not self._accepts_code:
-            self._refuse_other_fitness(where)
-        if self.runs:
-            self.manifest.note_versions()
-            if folder.exists(ANALYSIS):
-                folder.write(CONTINUING, b"")
-        store.begin()
-        with committed_at_the_end(store.finish):
-            if self.runs:
-                idle_cores = IdleCores(where.spare_cores if self.supply.has_user_code else 1)
-                with contextlib.closing(Dispatcher(self.supply, where)) as dispatcher:
-                    self._record(dispatcher.outcomes(self.runs), progress, idle_cores)
-
-    def interruption(self) -> str:
-        """What to say when a signal stops it."""
-        done = self.total - len(self.runs) + self.made
-        advice = "The same command continues." if self.folder.durable else "Pass out=... to keep a study's runs."
-        return f"Interrupted after {done:,} of {self.total:,} runs. {advice}"
-
-    def _refuse_other_fitness(self, where: Placement) -> None:
-        """One known solution is evaluated again, of a problem that has runs left if there is one."""
-        configurations, planner = self.supply.configurations, self.supply.planner
-        for number in dict.fromkeys([*(run.configuration for run in self.runs), *configurations]):
-            if self.manifest.has_witness(record := configurations[number].record):
-                plan = planner.plan(configurations[number], planner.design.first_seed)
-                if change := _fitness_change(self.manifest, record, plan, where):
-                    raise changed(self.folder, change, CODE_REMEDY)
-                return
-
-    def _record(
-        self, outcomes: Iterator[Outcome], progress: Callable[[StudyProgress], Any] | None, idle_cores: IdleCores
-    ) -> None:
-        first_ended = 0.0  # the pace is taken from then on, since the first run also pays for starting up
-        for outcome in outcomes:
-            raise_if_signalled()
-            with held():
-                self.store.add(outcome)
-                self.made += 1
-            raise_if_signalled()
-            first_ended = first_ended or time.monotonic()
-            pace = (time.monotonic() - first_ended) / (self.made - 1) if self.made > 1 else outcome.seconds or 0.0
-            left = len(self.runs) - self.made
-            if idle_cores.is_due:
-                idle_cores.mention("its runs", pace * left)
-            if progress:
-                progress(StudyProgress(self.total - left, self.total, pace * left))
 
 
 def _planned(
@@ -296,10 +201,3 @@ def _planned(
     configurations = planner.configurations()
     check_measures(design, [one.record for one in configurations])
     return planner, configurations
-
-
-def _fitness_change(manifest: Manifest, record: Record, plan: Plan, where: Placement) -> str | None:
-    if not (witness := manifest.witness(record, plan)):
-        return None
-    with running(plan, replace(where, workers=1) if where.is_elsewhere else where) as runner:
-        return fitness_change(runner, witness)

@@ -31,7 +31,7 @@ from ..islands.engine import (
 )
 from ..problems import Problem, load_problem
 from .columns import logged_names
-from .design import Choice, Design, Range, changes_of, head_of, is_bundle, without_arrays
+from .design import Choice, Design, Range, changes_of, head_of, is_bundle, seed_offset, without_arrays
 from .labels import Labels, described, label_of
 from .record import Record
 
@@ -46,6 +46,7 @@ class Configuration:
     table: Table  # without a seed
     plan: Plan | None  # for the first seed; None if each seed splits the problem's data anew
     has_user_code: bool
+    function_name: str  # the same for problems that one piece of code makes
     most_evaluations: int | None
     asks_for_proof: bool  # whether the study file itself sets `problem.proof`
 
@@ -76,32 +77,27 @@ class Planner:
         self._seed = design.first_seed
 
     def configurations(self) -> list[Configuration]:
-        """Those of the design, without any that only repeats another."""
-        distinct: dict[str, Configuration] = {}
+        """The design's candidates on each instance in turn, without any that only repeats another on all of them."""
+        distinct: dict[str, list[Configuration]] = {}
         self._widen_ranges()
         for choice in self.design.choices():
-            try:
-                made = self._configuration(choice)
-                first = distinct.setdefault(json.dumps(made.record.identity, sort_keys=True), made)
+            row = [self._checked(choice, instance) for instance in self.design.instance_list]
+            firsts = distinct.setdefault(json.dumps([one.record.identity for one in row], sort_keys=True), row)
+            for first, made in zip(firsts, row, strict=True):
                 if _objects_in(first.table) != _objects_in(made.table):
-                    raise SkerryError("Two functions or objects have one name. Give each a name of its own.")
-            except SkerryError as error:
-                where = ", ".join(f"{key} = {label_of(value)}" for key, value in choice.items())
-                raise SkerryError(
-                    f"{error}\nThis is in {f'the configuration with {where}' if where else '[run]'}."
-                ) from None
-            # In a design of one at a time, [run] may turn out to be one of a key's values.
-            values = made.record.values
-            first.record.values.update({key: values[key] for key in choice if key not in first.record.choice})
-        return list(distinct.values())
+                    raise _placed("Two functions or objects have one name. Give each a name of its own.", choice)
+                # In a design of one at a time, [run] may turn out to be one of a key's values.
+                values = made.record.values
+                first.record.values.update({key: values[key] for key in choice if key not in first.record.choice})
+        return [one for column in zip(*distinct.values(), strict=True) for one in column]
 
     def plan(self, configuration: Configuration, seed: int) -> Plan:
         """A configuration's plan for a seed. Ask for the seeds in turn, as only one split of a table is kept."""
         if configuration.plan:
-            return configuration.plan.reseeded(seed, configuration.plan.problem)
+            return configuration.plan.reseeded(seed + configuration.record.seed_offset, configuration.plan.problem)
         if seed != self._seed:
             self._loaded, self._seed = {}, seed
-        return self._plan_of(configuration.table, seed)
+        return self._plan_of(configuration.table, seed + configuration.record.seed_offset)
 
     def release_data(self) -> None:
         """Let go of the tables that were split for the last seed."""
@@ -125,11 +121,20 @@ class Planner:
         first = next((one for one in choices if not names_other_strategy(changes_of(one))), None)
         for key, bounds in ranges.items():
             with contextlib.suppress(SkerryError):
-                self._configuration((first or choices[0]) | {key: min(bounds.low + 0.5, bounds.high)})
+                self._configuration(
+                    (first or choices[0]) | {key: min(bounds.low + 0.5, bounds.high)}, self.design.instance_list[0]
+                )
                 self.design.grid[key] = Range(float(bounds.low), float(bounds.high), bounds.log)
 
-    def _configuration(self, choice: Choice) -> Configuration:
-        changes, seed = changes_of(choice), self.design.first_seed
+    def _checked(self, choice: Choice, instance: Choice) -> Configuration:
+        try:
+            return self._configuration(choice, instance)
+        except SkerryError as error:
+            raise _placed(str(error), instance | choice) from None
+
+    def _configuration(self, choice: Choice, instance: Choice) -> Configuration:
+        choice, offset = instance | choice, seed_offset(instance)
+        changes, seed = changes_of(choice), self.design.first_seed + offset
         table = self._table(changes)
         plan = common = self._plan_of(table, seed)
         if "weights" in map(head_of, changes):
@@ -149,7 +154,7 @@ class Planner:
             self._files[references] = files_of(plan)
         statistic, *monitored = logged_names(problem)
         record = Record(
-            values={key: self._value(key, choice, plan) for key in self.design.grid},
+            values={key: self._value(key, choice, plan) for key in self.design.keys},
             choice=described(choice),
             problem=problem.name,
             objectives=list(problem.objectives),
@@ -158,11 +163,16 @@ class Planner:
             statistics=[statistic],
             weights=weights,
             settings=settings,
-            identity=_identity(plan, weights),
+            identity=_identity(plan, weights, offset),
+            seed_offset=offset,
             files=self._files[references],
         )
         kept_plan = None if is_split_anew else plan
-        return Configuration(record, table, kept_plan, not plan.is_built_in, plan.most_evaluations, "proof" in options)
+        function = getattr(problem.function, "function", problem.function) or problem
+        name = getattr(function, "__qualname__", type(function).__qualname__)
+        return Configuration(
+            record, table, kept_plan, not plan.is_built_in, name, plan.most_evaluations, "proof" in options
+        )
 
     def _table(self, changes: dict[str, Any]) -> Table:
         """[run] with some changes. A `Problem` object stands in it as the problem's name."""
@@ -214,6 +224,11 @@ class Planner:
         return " + ".join(strategies) if key == "strategy" else self._labels[key].of(_setting(plan, key))
 
 
+def _placed(message: str, choice: Choice) -> SkerryError:
+    where = ", ".join(f"{key} = {label_of(value)}" for key, value in choice.items())
+    return SkerryError(f"{message}\nThis is in {f'the configuration with {where}' if where else '[run]'}.")
+
+
 def _applicable(changes: dict[str, Any], base: Table) -> dict[str, Any]:
     """The changes that bear on the strategy that is named. The others would displace it, under its label."""
     # None leaves the choice of a search as it is in [run].
@@ -228,9 +243,11 @@ def _applicable(changes: dict[str, Any], base: Table) -> dict[str, Any]:
     return changes
 
 
-def _identity(plan: Plan, weights: list[float]) -> dict[str, Any]:
+def _identity(plan: Plan, weights: list[float], offset: int) -> dict[str, Any]:
     identity, name = identity_of(plan), plan.resolved["problem"]["name"]
     identity["settings"] |= plain({key: plan.resolved[key] for key in STOP_KEYS}) | {"weights of the score": weights}
+    if offset:
+        identity["settings"]["the instance's seed"] = offset
     if is_reference(name):  # by its content, since the file may move
         file, _, own = name.rpartition(":")
         name = hashlib.sha256(repr([own, sorted(file_digests(Path(file)).values())]).encode()).hexdigest()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.kernels import kernel
 from ..islands.engine import Plan, Segment, generation_log
 from ..operators import Population
 from .columns import logged_names
@@ -10,6 +11,7 @@ from .columns import logged_names
 EVEN_POINTS = 256
 BAND = 0.01  # of the improvements whose evaluations lie within this share of each other, the last is kept
 CONDENSED_EVERY = 1024  # generations
+EVALUATIONS, STATISTIC = generation_log.EVALUATIONS, generation_log.STATISTIC
 
 
 def scores_of(plan: Plan, weights: Array, objectives: Array, violation: Array) -> Array:
@@ -23,24 +25,16 @@ class Curve:
 
     def __init__(self, plan: Plan, weights: Array) -> None:
         self.plan, self.weights = plan, weights
-        self._waiting: list[Array] = []  # each (generations, islands, log columns)
-        self._condensed: list[Array] = []  # each (generations, 3 + monitored): evaluations, best, statistic, ...
+        self._waiting: list[list[tuple[Array, Array]]] = []  # by segment and island, the generations and their rows
+        self._condensed: list[Array] = []  # each (generations, 4 + monitored): its number, evaluations, best, ...
         self._condensed_until = -1
-        # Until its first round an island has spent nothing and found nothing.
-        self._latest = np.full((plan.run.islands, len(generation_log.log_columns(plan.problem))), np.nan)
-        self._latest[:, generation_log.EVALUATIONS], self._latest[:, generation_log.VIOLATION] = 0, np.inf
+        # Each island's last evaluations, score, statistic and monitored values. At first it has none.
+        self._latest = np.zeros((plan.run.islands, 3 + len(plan.problem.monitored)))
+        self._latest[:, 1], self._latest[:, 3:] = np.inf, np.nan
 
     def add(self, segment: Segment) -> None:
-        """Take the next segment. An island that did no round in a generation keeps the row of its last."""
-        generations = np.arange(segment.first, segment.last + 1)
-        islands = []
-        for report, latest in zip(segment.reports, self._latest, strict=True):
-            rows = report.rows
-            if not np.array_equal(report.generations, generations):
-                rows = np.vstack([latest, rows])[np.searchsorted(report.generations, generations, side="right")]
-            islands.append(rows)
-        self._waiting.append(np.stack(islands, axis=1))
-        self._latest = self._waiting[-1][-1]
+        """Take the next segment."""
+        self._waiting.append([(report.generations, report.rows) for report in segment.reports])
         if segment.last - self._condensed_until >= CONDENSED_EVERY:
             self._condense()
             self._condensed_until = segment.last
@@ -55,36 +49,64 @@ class Curve:
             target: A score, lower being better, whose first attainment is kept exactly.
         """
         self._condense()
-        problem, rows = self.plan.problem, np.concatenate(self._condensed)
-        generations = np.flatnonzero(np.diff(rows[:, 0], prepend=0))  # those in which any island did a round
-        evaluations, best, *logged = rows[generations].T
+        problem = self.plan.problem
+        generations, evaluations, best, *logged = np.concatenate(self._condensed).T
         evaluations[-1] = spent
         if problem.noisy:  # a draw that beats the mean which was measured at the end was luck
             best = np.maximum(best, scores.min())
             best[-1] = scores.min()
         else:
-            np.minimum.at(best, np.searchsorted(generations, found_in), scores)
+            np.minimum.at(best, generations.searchsorted(found_in), scores)
         best = np.minimum.accumulate(best)
         sign = problem.signs[0] if len(problem.objectives) == 1 else 1
-        columns = {"generation": generations, "evaluations": evaluations.astype(np.int64), "score": sign * best}
+        columns = {"generation": generations.astype(np.int64), "evaluations": evaluations.astype(np.int64)}
+        columns["score"] = sign * best
         columns |= zip(logged_names(problem), logged, strict=True)
+        if len(best) <= EVEN_POINTS:
+            return columns
         kept = _kept_rows(evaluations, best, target)
         return {name: values[kept] for name, values in columns.items()}
 
     def _condense(self) -> None:
         if not self._waiting:
             return
-        log, self._waiting, problem = np.concatenate(self._waiting), [], self.plan.problem
-        count, islands, _ = log.shape
+        problem, (waiting, self._waiting) = self.plan.problem, (self._waiting, [])
+        logs = [(island, *log) for segment in waiting for island, log in enumerate(segment)]
+        islands = np.array([island for island, _, _ in logs]).repeat([len(rows) for _, _, rows in logs])
+        generations, rows = np.concatenate([log[1] for log in logs]), np.concatenate([log[2] for log in logs])
         monitored_from = generation_log.OBJECTIVES + 2 * len(problem.objectives)
-        objectives = log[:, :, generation_log.OBJECTIVES : monitored_from : 2] * problem.signs
-        violation = log[:, :, generation_log.VIOLATION].flatten()
-        scores = scores_of(self.plan, self.weights, objectives.reshape(count * islands, -1), violation)
-        scores = scores.reshape(count, islands)
-        spent = log[:, :, generation_log.EVALUATIONS]
-        statistic = np.nansum(log[:, :, generation_log.STATISTIC], axis=1) / np.maximum((spent > 0).sum(axis=1), 1)
-        of_leaders = log[np.arange(count), scores.argmin(axis=1), monitored_from:]
-        self._condensed.append(np.column_stack([spent.sum(axis=1), scores.min(axis=1), statistic, of_leaders]))
+        objectives = rows[:, generation_log.OBJECTIVES : monitored_from : 2] * problem.signs
+        scores = scores_of(self.plan, self.weights, objectives, rows[:, generation_log.VIOLATION].copy())
+        order = generations.argsort(kind="stable")
+        self._condensed.append(_by_generation(order, generations, islands, rows, scores, self._latest))
+
+
+@kernel
+def _by_generation(
+    order: Array, generations: Array, islands: Array, rows: Array, scores: Array, latest: Array
+) -> Array:
+    """A row for each generation in which any island did a round. The others count with their `latest`."""
+    monitored = latest.shape[1] - 3
+    table, count = np.empty((len(order), 4 + monitored)), 0
+    for place, row in enumerate(order):
+        own = latest[islands[row]]
+        own[0], own[1], own[2] = rows[row, EVALUATIONS], scores[row], rows[row, STATISTIC]
+        for column in range(monitored):
+            own[3 + column] = rows[row, rows.shape[1] - monitored + column]
+        if place + 1 < len(order) and generations[order[place + 1]] == generations[row]:
+            continue
+        spent = statistic = 0.0
+        leader = started = 0
+        for island in range(len(latest)):
+            spent += latest[island, 0]
+            statistic += 0.0 if np.isnan(latest[island, 2]) else latest[island, 2]
+            started += latest[island, 0] > 0
+            leader = island if latest[island, 1] < latest[leader, 1] else leader
+        line, count = table[count], count + 1
+        line[0], line[1], line[2], line[3] = generations[row], spent, latest[leader, 1], statistic / started
+        for column in range(monitored):
+            line[4 + column] = latest[leader, 3 + column]
+    return table[:count]
 
 
 def _kept_rows(evaluations: Array, best: Array, target: float | None) -> Array:

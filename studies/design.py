@@ -1,6 +1,8 @@
 """A study file, checked, and the combinations of settings that it asks for."""
 
+import functools
 import itertools
+import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from ..base.errors import SkerryError
 from ..base.validation import Count, Number, Whole, checked_arguments
 from ..islands.engine import GENERATIONAL_KEYS, KEYS, relative_to, table_of
 from ..problems.compiled.random import generator, random_state
-from .labels import with_distinct_problems
+from .labels import described, with_distinct_problems
 
 MAX_CONFIGURATIONS, MAX_RUNS = 10_000, 1_000_000
 # Settings whose tables may hold the names of other settings, as a mix has `weights` and a classifier a `target`.
@@ -45,6 +47,8 @@ class Design:
 
     run: Any = None  # a run table
     grid: Any = None  # by dotted key, a list of values or a `Range`
+    instances: Any = None  # by dotted key, a list of values over which the verdict is pooled
+    race: bool = False
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 10
     design: Literal["grid", "random", "one_at_a_time"] = "grid"
     samples: Count | None = None
@@ -58,12 +62,15 @@ class Design:
     @classmethod
     def of(cls, table: Mapping[str, Any], folder: Path) -> "Design":
         """The design in a study file's table. The files that it names lie in `folder`."""
-        own = {key: value if key in ("run", "grid") else without_arrays(value) for key, value in table.items()}
+        own = {
+            key: value if key in ("run", "grid", "instances") else without_arrays(value) for key, value in table.items()
+        }
         settings = checked_arguments(cls, own, "")
         run = table_of(settings["run"] or {}, "run")
-        run, grid = with_distinct_problems([run, dict(_factors(table_of(settings["grid"] or {}, "grid"), ""))])
+        tables = [dict(_factors(table_of(settings[name] or {}, name), name, "")) for name in ("grid", "instances")]
+        run, grid, instances = with_distinct_problems([run, *tables])
         first_seed = without_arrays(run.pop("seed", settings["first_seed"]))
-        settings.update(run=relative_to(run, folder), grid=grid, first_seed=first_seed)
+        settings.update(run=relative_to(run, folder), grid=grid, instances=instances, first_seed=first_seed)
         design = cls(**settings)
         design._check()
         return design
@@ -72,6 +79,19 @@ class Design:
     def seed_list(self) -> range:
         """The seeds on which every configuration runs."""
         return range(self.first_seed, self.first_seed + self.seeds)
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """Those of the grid and of the instances, with their values."""
+        return {**self.grid, **self.instances}
+
+    @functools.cached_property
+    def instance_list(self) -> list[Choice]:
+        """Every combination of the values under [instances], once. Without any, it is one that changes nothing."""
+        every = (
+            dict(zip(self.instances, values, strict=True)) for values in itertools.product(*self.instances.values())
+        )
+        return list({seed_offset(one): one for one in every}.values())
 
     def target_for(self, problem: str) -> float | None:
         """The score that the study file sets as success on the problem of that name."""
@@ -82,10 +102,12 @@ class Design:
         crossed = [key for key in self.grid if self.design == "grid" or self._names_problems(key)]
         rest = {key: values for key, values in self.grid.items() if key not in crossed}
         count = math.prod(len(self.grid[key]) for key in crossed)
-        count *= self.samples or 1 + sum(map(len, rest.values()))
+        count *= (self.samples or 1 + sum(map(len, rest.values()))) * math.prod(map(len, self.instances.values()))
         if count > MAX_CONFIGURATIONS or count * self.seeds > MAX_RUNS:
             raise SkerryError(
-                f"The study has {count:,} configurations by {self.seeds:,} seeds, and the limits are "
+                f"The study has {count:,} configurations{', on all instances,' * bool(self.instances)} "
+                f"by {self.seeds:,} seeds, "
+                f"and the limits are "
                 f'{MAX_CONFIGURATIONS:,} configurations and {MAX_RUNS:,} runs. Try design = "random".'
             )
         if self.samples:
@@ -120,13 +142,21 @@ class Design:
         checked_arguments(type(self), {"first_seed": self.first_seed}, "")
         if (self.design == "random") != bool(self.samples):
             raise SkerryError('design = "random" and samples = N go together. Set both, or neither.')
-        for key, values in self.grid.items():
+        for key, values in self.instances.items():
+            if key in self.grid or isinstance(values, Range):
+                raise SkerryError(f"instances.{key} must be a list of values, and cannot be in the grid as well.")
+        for key, values in self.keys.items():
             if isinstance(values, Range) and not self.samples:
                 raise SkerryError(f'grid.{key} is a range, which needs design = "random". Or list its values.')
             if any("seed" in changes_of({key: one}) for one in (values if isinstance(values, list) else [values.low])):
                 raise SkerryError(
                     "Seeds are not part of the grid. Set seeds = N, and every configuration gets the same."
                 )
+
+
+def seed_offset(instance: Choice) -> int:
+    """What an instance adds to each seed. With the same draws, like instances would count one piece of luck twice."""
+    return int(random_state(json.dumps(described(instance), sort_keys=True))[0]) >> 32 << 20 if instance else 0
 
 
 def changes_of(choice: Choice) -> dict[str, Any]:
@@ -169,20 +199,20 @@ def without_arrays(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _factors(grid: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, list[Any] | Range]]:
+def _factors(grid: Mapping[str, Any], name: str, prefix: str) -> Iterator[tuple[str, list[Any] | Range]]:
     """Each key of the grid with its values. TOML reads a dotted key without quotes as tables within tables."""
     for key, values in grid.items():
         if isinstance(values, Mapping) and _is_range(values):
-            bounds = Range(**checked_arguments(Range, without_arrays(values), f"grid.{prefix}{key}."))
+            bounds = Range(**checked_arguments(Range, without_arrays(values), f"{name}.{prefix}{key}."))
             if bounds.low >= bounds.high or (bounds.log and bounds.low <= 0):
-                raise SkerryError(f"grid.{prefix}{key} needs low below high, and above 0 for log = true.")
+                raise SkerryError(f"{name}.{prefix}{key} needs low below high, and above 0 for log = true.")
             yield f"{prefix}{key}", bounds
         elif isinstance(values, Mapping):
-            yield from _factors(values, f"{prefix}{key}.")
+            yield from _factors(values, name, f"{prefix}{key}.")
         elif _is_listing(values) and len(values):
             yield f"{prefix}{key}", [one.item() if isinstance(one, np.generic) else one for one in values]
         else:
-            raise SkerryError(f"grid.{prefix}{key} must be a list of values to try, not {values!r:.60}.")
+            raise SkerryError(f"{name}.{prefix}{key} must be a list of values to try, not {values!r:.60}.")
 
 
 def _is_range(table: Mapping[str, Any]) -> bool:

@@ -35,7 +35,7 @@ class Dispatcher:
         self._waiting: deque[RunId] = deque()
         self._running: dict[Task, float] = {}  # since when
         self._parcels: dict[int | None, Parcel] = {}
-        self._checks: dict[str, MoveCheck] = {}  # by problem
+        self._checks: dict[str, tuple[str, MoveCheck]] = {}  # by function, with the first problem that has it
         self._batch_size, self._is_crashing = 1, False
         self._finished, self._seconds = 0, 0.0
 
@@ -124,10 +124,16 @@ class Dispatcher:
         return []
 
     def _check(self, outcome: Outcome, parcel: Parcel) -> None:
-        """Compare one value of each problem that has been evaluated elsewhere with this process's."""
+        """Compare one value of each function that has been evaluated elsewhere with this process's."""
         configuration = self.supply.configurations[outcome.run.configuration]
         is_moved = not self.pool.shares_objects or "timeout" in configuration.record.settings["fitness"]
         if outcome.witness and is_moved:
-            if configuration.task not in self._checks:
-                self._checks[configuration.task] = MoveCheck(self.supply.trial(outcome.run).plan, self.where.setup)
-            self._checks[configuration.task].compare_one(parcel, outcome.witness)
+            name = configuration.function_name
+            if name not in self._checks:
+                self._checks[name] = (
+                    configuration.task,
+                    MoveCheck(self.supply.trial(outcome.run).plan, self.where.setup),
+                )
+            task, check = self._checks[name]
+            if task == configuration.task:
+                check.compare_one(parcel, outcome.witness)

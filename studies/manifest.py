@@ -89,12 +89,15 @@ class Manifest:
         """
         stored = list(enumerate(self.configurations))
         by_choice = {_text(one.choice): number for number, one in stored}
-        by_identity = {_text(one.identity): number for number, one in stored if number in held}
+        chosen = {_text(record.choice) for record in records}
+        by_identity = {
+            _text(one.identity): number for number, one in stored if number in held and _text(one.choice) not in chosen
+        }
         enrolment, witnesses = Enrolment(), {}
         for record in records:
             number = by_choice.get(_text(record.choice))
             if number not in held:
-                number = by_identity.get(_text(record.identity), number)
+                number = by_identity.pop(_text(record.identity), number)
             if number is not None and number in held and _has_other_rules(self.configurations[number], record):
                 number, enrolment.superseded = None, enrolment.superseded + 1
             if number is None:
@@ -107,17 +110,23 @@ class Manifest:
                     enrolment.edit = enrolment.edit or edit
                 if (key := problem_key(earlier.identity)) in self.witnesses:
                     witnesses[problem_key(record.identity)] = self.witnesses[key]
+            elif (self.configurations[number].identity, self.configurations[number].files) != (
+                record.identity,
+                record.files,
+            ):
+                enrolment.altered.add(number)
             self.configurations[number] = record
             enrolment.numbers.append(number)
         keys = {problem_key(one.identity) for number, one in enumerate(self.configurations) if number in held}
         self.witnesses = {key: one for key, one in (self.witnesses | witnesses).items() if key in keys}
         return enrolment
 
-    def note_versions(self) -> None:
-        """Record that runs are about to be made with the present versions."""
-        if self.versions != versions():
+    def note_versions(self) -> bool:
+        """Record that runs are about to be made with the present versions. Returns whether they are new."""
+        if is_new := self.versions != versions():
             self.earlier_versions.append(self.versions)
             self.versions = versions()
+        return is_new
 
     def notes(self) -> list[str]:
         """A sentence that names the versions, if the runs were made with several."""
@@ -138,6 +147,7 @@ class Enrolment:
     """The numbers of a design's configurations, and any edit of the user's code that has not been accepted."""
 
     numbers: list[int] = field(default_factory=list)
+    altered: set[int] = field(default_factory=set)  # numbers that now mean something else, as none had succeeded
     edit: str | None = None
     superseded: int = 0  # configurations whose stored runs followed an earlier release's rules
 

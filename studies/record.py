@@ -26,6 +26,7 @@ class Record:
     settings: dict[str, Any]  # its whole run file, but for the seed
     identity: dict[str, Any]  # all that its results depend on, but the seed
     files: dict[str, str]  # digests of the user's files of code
+    seed_offset: int = 0  # that its instance adds to a row's seed
     is_migrated: bool = False  # whether an earlier release stored it, under rules that may have changed since
 
     @property

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .design import Design
+from .contest import Contest
 from .wording import UNEQUAL_BUDGETS, counted, too_few_seeds
 
 
@@ -19,31 +19,38 @@ class StudySize:
     evaluations: int | None  # the most that all runs can spend, if that is known
     warning: str | None
     notes: list[str]
+    instances: int
+    is_race: bool  # if so, `runs` is the most that it makes
 
     @classmethod
-    def of(
-        cls, design: Design, budgets: list[list[int | None]], left: int, failed: int, notes: list[str]
-    ) -> "StudySize":
-        """`budgets` has, for each problem, the most evaluations of each configuration, or None where that is open."""
-        every, seeds = [budget for group in budgets for budget in group], design.seeds
-        known = [budget for budget in every if budget is not None]
+    def of(cls, contests: list[Contest], left: int, failed: int, notes: list[str]) -> "StudySize":
+        design, configurations = contests[0].design, contests[0].configurations
+        budgets = [
+            [configurations[number].most_evaluations for number in own] for one in contests for own in one.numbers.T
+        ]
+        known = [budget for group in budgets for budget in group if budget is not None]
+        candidates, runs = sum(len(one.numbers) for one in contests), len(configurations) * design.seeds
         if not design.evaluations and any(map(_may_differ, budgets)):
             notes = [*notes, "The runs may spend unequal numbers of evaluations. Set evaluations = N to level them."]
         return cls(
-            configurations=len(every),
-            repeats=0 if design.design == "one_at_a_time" else len(design.choices()) - len(every),
-            seeds=seeds,
-            runs=len(every) * seeds,
-            done=len(every) * seeds - left,
+            configurations=candidates,
+            repeats=0 if design.design == "one_at_a_time" else len(design.choices()) - candidates,
+            seeds=design.seeds,
+            runs=runs,
+            done=runs - left,
             failed=failed,
-            evaluations=seeds * sum(known) if len(known) == len(every) else None,
-            warning=too_few_seeds(max(map(len, budgets)), seeds),
+            evaluations=design.seeds * sum(known) if len(known) == len(configurations) else None,
+            warning=too_few_seeds(max(map(len, budgets)), design),
             notes=notes,
+            instances=len(design.instance_list) if design.instances else 0,
+            is_race=design.race,
         )
 
     def __str__(self) -> str:
-        line = f"{counted(self.configurations, 'configuration')} by {counted(self.seeds, 'seed')}: "
-        line += counted(self.runs, "run")
+        line = counted(self.configurations, "configuration") + f" on {counted(self.instances, 'instance')}" * bool(
+            self.instances
+        )
+        line += f" by {counted(self.seeds, 'seed')}: {'a race of up to ' * self.is_race}{counted(self.runs, 'run')}"
         if self.evaluations:
             line += f", of at most {self.evaluations:,} evaluations in all."
         else:

@@ -1,6 +1,10 @@
-"""Comparing configurations on paired seeds. Tables are (configurations, seeds), and lower is better."""
+"""Comparing configurations on paired blocks. Tables are (configurations, blocks), and lower is better.
+
+In a race, a row ends in NaN from the block on which its configuration was dropped.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,43 +12,85 @@ import numpy as np
 from ..base.arrays import Array
 
 ALPHA = 0.05
-RESAMPLES = 2000
 EXACT_UP_TO_SEEDS = 100
+LAST_LOOK = 0.8  # its share of ALPHA in a race
+LOST, LOST_OF_THREE = 0.1, 0.025  # the one-sided levels at which a race drops
+MANY = 12  # candidates, beyond which the first look comes sooner
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """Each array has a value for each row of the table."""
 
-    mean_ranks: Array
-    leader: int  # the row with the lowest mean rank
+    order: Array  # of the rows: those that ran longest first, and then by mean rank
+    mean_ranks: Array  # among the rows that ran as long
     overall_p: float  # that all rows are alike
-    p_values: Array  # against the leader, corrected
-    effects: Array  # rank-biserial correlation: 1 if the leader wins on every seed, 0 if neither does better
+    p_values: Array  # against the first, corrected
+    effects: Array  # rank-biserial correlation: 1 if the first wins on every block, 0 if neither does better
+    is_worse: Array  # significantly
+    has_winner: bool  # whether the first beats every other row that ran as long
 
     @property
-    def is_worse(self) -> Array:
-        """Whether each row is significantly worse than the leader."""
-        return np.asarray((self.overall_p < ALPHA) & (self.p_values < ALPHA) & (self.effects > 0))
-
-    @property
-    def has_winner(self) -> bool:
-        """Whether the leader beats every other row."""
-        return bool(0 < self.is_worse.sum() == len(self.mean_ranks) - 1)
+    def leader(self) -> int:
+        return int(self.order[0])
 
 
-def compare(table: Array) -> Comparison:
-    """Friedman's test, then Wilcoxon's of the leader against each other row.
+def compare(table: Array, looks: Sequence[int] = ()) -> Comparison:
+    """Friedman's test, then Wilcoxon's of the leader against each other row, on the blocks that both have.
 
     The leader is picked after the fact, so Holm's correction counts every pair and not only the leader's.
+    A race has `looks`, among which the level is shared out beforehand.
     """
     from scipy import stats
 
-    table = finite(table)
-    mean_ranks = stats.rankdata(table, axis=0).mean(axis=1)
-    leader = int(mean_ranks.argmin())
-    p_values, effects = np.array([_signed_rank(row - table[leader]) for row in table]).T
-    return Comparison(mean_ranks, leader, overall_p(table), holm(p_values, math.comb(len(table), 2)), effects)
+    lengths, table, mean_ranks = (~np.isnan(table)).sum(axis=1), finite(table), np.zeros(len(table))
+    for length in np.unique(lengths):
+        ranks = stats.rankdata(table[lengths >= length, :length], axis=0).mean(axis=1)
+        mean_ranks[lengths >= length] = ranks
+    order = np.lexsort((mean_ranks, -lengths))
+    p_values, effects = np.array(
+        [signed_rank((row - table[order[0]])[:n]) for row, n in zip(table, lengths, strict=True)]
+    ).T
+    p_values = holm(p_values / [_share_of_level(n, looks) for n in lengths], math.comb(len(table), 2))
+    overall = overall_p(table[:, : lengths.min()])
+    is_worse = (bool(looks) or overall < ALPHA) & (p_values < ALPHA) & (effects > 0)
+    rivals = is_worse[order[1 : (lengths == lengths.max()).sum()]]
+    return Comparison(order, mean_ranks, overall, p_values, effects, is_worse, bool(len(rivals) and rivals.all()))
+
+
+def looks(candidates: int, instances: int, blocks: int) -> list[int]:
+    """After how many blocks a race decides. More blocks only add looks. Ranks among many say more, and so sooner."""
+    found, look = [], max(3 if candidates > MANY else 5, min(instances, 10))
+    while look < blocks:
+        found.append(look)
+        look += max(look // 5, 1)
+        look += -look % instances if look > instances else 0
+    return found
+
+
+def survivors(table: Array, looks: Sequence[int], candidates: int) -> Array:
+    """Which rows stay in a race of so many candidates, by Conover's test of rank sums as in F-race (Birattari, 2002).
+
+    The last two stay until one is significantly worse, so that a race can end with a claim.
+    """
+    from scipy import stats
+
+    (count, blocks), table = table.shape, finite(table)
+    ranks = stats.rankdata(table, axis=0)
+    sums, free = ranks.sum(axis=1), (count - 1) * (blocks - 1)
+    if count == 2:
+        p_value = signed_rank(table[0] - table[1])[0] * math.comb(candidates, 2) / _share_of_level(blocks, looks)
+        return np.asarray((sums == sums.min()) | (p_value >= ALPHA))
+    error = math.sqrt(2 * blocks * ((ranks - sums[:, None] / blocks) ** 2).sum() / free)
+    stays = sums - sums.min() <= stats.t.isf(LOST if count > 3 else LOST_OF_THREE, free) * error
+    return np.asarray(stays | (sums <= np.sort(sums)[1]))
+
+
+def _share_of_level(blocks: int, looks: Sequence[int]) -> float:
+    if blocks not in looks:
+        return LAST_LOOK if looks else 1.0
+    place = looks.index(blocks) + 1
+    return (1 - LAST_LOOK) / (place * (place + 1))
 
 
 def overall_p(table: Array) -> float:
@@ -53,7 +99,7 @@ def overall_p(table: Array) -> float:
 
     if (table == table[0]).all():
         return 1.0
-    return _signed_rank(table[1] - table[0])[0] if len(table) == 2 else float(stats.friedmanchisquare(*table).pvalue)
+    return signed_rank(table[1] - table[0])[0] if len(table) == 2 else float(stats.friedmanchisquare(*table).pvalue)
 
 
 def unpaired_p(groups: list[Array]) -> float:
@@ -71,23 +117,18 @@ def holm(p_values: Array, family: int) -> Array:
     return corrected
 
 
-def seeds_needed(configurations: int) -> int:
+def seeds_needed(configurations: int, is_race: bool = False) -> int:
     """With fewer, not even a win on every seed is significant."""
-    return math.floor(math.log2(2 * math.comb(configurations, 2) / ALPHA)) + 1 if configurations > 1 else 1
+    level = ALPHA * (LAST_LOOK if is_race else 1)
+    return math.floor(math.log2(2 * math.comb(configurations, 2) / level)) + 1 if configurations > 1 else 1
 
 
-def median_interval(values: Array) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval. An end that rests on failed runs is infinite."""
+def median_interval(values: Array) -> list[float]:
+    """Two of the values, which hold the median at least 95% of the time. Five are too few to have one."""
     from scipy import stats
 
-    filled = finite(values)
-    if not np.ptp(filled):
-        return values[0], values[0]
-    resampled = stats.bootstrap(
-        (filled,), np.median, n_resamples=RESAMPLES, method="percentile", batch=100, rng=np.random.default_rng(0)
-    )
-    low, high = (end if end <= values[np.isfinite(values)].max() else np.inf for end in resampled.confidence_interval)
-    return low, high
+    outside = int(np.searchsorted(stats.binom.cdf(np.arange(len(values)), len(values), 0.5), ALPHA / 2, side="right"))
+    return np.sort(values)[[outside - 1, -outside]].tolist() if outside else []
 
 
 def finite(values: Array) -> Array:
@@ -97,7 +138,7 @@ def finite(values: Array) -> Array:
     return np.where(np.isfinite(values), values, worst)
 
 
-def _signed_rank(differences: Array) -> tuple[float, float]:
+def signed_rank(differences: Array) -> tuple[float, float]:
     """The two-sided p-value, and the rank-biserial correlation."""
     from scipy import stats
 

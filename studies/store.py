@@ -20,6 +20,7 @@ from ..base.storage.folder import DamagedFile, part_name
 from ..base.storage.parts import PartWriter
 from ..base.tables import column_of
 from .columns import WHICH_RUN, curves_schema, key_column, result_column, runs_schema, with_joining_columns
+from .journals import drop_journals
 from .manifest import Manifest
 from .record import RunId
 from .trial import Outcome
@@ -34,6 +35,7 @@ class Store:
     Attributes:
         done: The runs that need not be made again.
         failures: The runs that failed the last time, with the cause.
+        stored: The runs that have a row, kept up with each commit.
         held: The configurations of which any run has succeeded.
     """
 
@@ -49,6 +51,7 @@ class Store:
         self.done = {run for run, failure in latest.items() if failure is None and run in with_curves}
         self.failures = {run: failure for run, failure in latest.items() if failure is not None}
         self.held = {run.configuration for run, failure in latest.items() if failure is None}
+        self.stored = set(latest)
         self._to_be_replaced, self._has_stale_rows = latest.keys() - self.done, rows > len(latest)
         self._outcomes: list[Outcome] = []
         self._witnessed, self._has_new_witness = set[int](), False
@@ -70,20 +73,21 @@ class Store:
             self._writers[name] = PartWriter(self.folder, name, end)
         self._clock = CommitClock()
 
-    def add(self, outcome: Outcome) -> None:
-        """Take a run's outcome, and commit if that is due."""
+    def add(self, outcome: Outcome) -> bool:
+        """Take a run's outcome, and commit if that is due. Returns whether it was."""
         self._outcomes.append(outcome)
         if outcome.witness and outcome.run.configuration not in self._witnessed:
             self._witnessed.add(outcome.run.configuration)
             record = self.manifest.configurations[outcome.run.configuration]
             self._has_new_witness |= self.manifest.keep_witness(record, outcome.witness)
         self._has_stale_rows = self._has_stale_rows or outcome.run in self._to_be_replaced
-        if len(self._outcomes) >= COMMIT_RUNS or self._clock.is_due:
-            self._commit()
+        if is_due := len(self._outcomes) >= COMMIT_RUNS or self._clock.is_due:
+            self.commit()
+        return is_due
 
     def finish(self) -> None:
         """Commit the last outcomes, and only then remove the rows that later ones have replaced."""
-        self._commit()
+        self.commit()
         if not self._has_stale_rows:
             return
         later: set[RunId] = set()
@@ -93,7 +97,8 @@ class Store:
             if len(kept) < len(part):
                 self.folder.write_table(part_name(RUNS, number), kept)
 
-    def _commit(self) -> None:
+    def commit(self) -> None:
+        """Write the outcomes that have been added."""
         outcomes, self._outcomes = self._outcomes, []
         runs = pa.Table.from_pylist([outcome.row() for outcome in outcomes], self._schemas[RUNS])
         with self._clock.committing():
@@ -102,6 +107,8 @@ class Store:
                 self._has_new_witness = False
             self._writers[CURVES].append(self._curves([one for one in outcomes if one.curve]))
             self._writers[RUNS].append(self._table(RUNS, dict(zip(runs.column_names, runs.columns, strict=True))))
+        self.stored |= (ended := {outcome.run for outcome in outcomes})
+        drop_journals(self.folder, ended.__contains__)
 
     def _part_count(self, name: str) -> int:
         found = (re.fullmatch(r"part-(\d{7})\.parquet", one) for one in self.folder.names(name))

@@ -1,6 +1,7 @@
 """The trials of a study, gathered into parcels with their problems' data."""
 
 import functools
+import os
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.storage.analysis import MANIFESTS
 from ..islands.engine import FitnessPolicy, Parcel
 from .configurations import Configuration, Planner
 from .measures import TOLERANCE
@@ -26,13 +28,14 @@ class Batch:
 class BatchWorker:
     """What a parcel makes in a worker."""
 
-    def __init__(self, trials: dict[int, Trial], setup: Callable[[], Any] | None, study: str) -> None:
+    def __init__(self, trials: dict[int, Trial], setup: Callable[[], Any] | None, study: str, root: str | None) -> None:
         self.trials, self.setup, self.study = trials, setup, study
+        self.root = root if root and os.path.exists(f"{root}/{MANIFESTS[0]}") else None  # another machine may lack it
 
     def __call__(self, batch: Batch) -> list[Outcome]:
         """The outcome of each run."""
         trials = (self.trials[run.configuration].with_seed(run.seed) for run in batch.runs)
-        return [run_trial(trial, self.setup, batch.is_isolated, self.study) for trial in trials]
+        return [run_trial(trial, self.setup, batch.is_isolated, self.study, self.root) for trial in trials]
 
 
 class Supply:
@@ -41,8 +44,9 @@ class Supply:
     There is one parcel for the whole study, and one for each seed where the seed splits a table.
     """
 
-    def __init__(self, planner: Planner, configurations: Mapping[int, Configuration]) -> None:
-        self.planner, self.configurations = planner, configurations
+    def __init__(self, planner: Planner, configurations: Mapping[int, Configuration], root: str | None) -> None:
+        """`root` is the study's folder, if it is on a disk."""
+        self.planner, self.configurations, self.root = planner, configurations, root
         self._name = secrets.token_hex(8)
 
     @property
@@ -62,7 +66,7 @@ class Supply:
         target = self.planner.design.target_for(record.problem)
         if target is not None:
             target = record.score_sign * target + TOLERANCE * abs(target)
-        return Trial(run.configuration, plan, np.array(record.weights), target)
+        return Trial(run, plan, np.array(record.weights), target)
 
     def parcel_of(self, run: RunId) -> int | None:
         """Which parcel a run needs: that of its seed, or the common one."""
@@ -72,4 +76,4 @@ class Supply:
         alike = [RunId(number, run.seed) for number in self.configurations]
         trials = {one.configuration: self.trial(one) for one in alike if self.parcel_of(one) == self.parcel_of(run)}
         self.planner.release_data()
-        return Parcel(functools.partial(BatchWorker, trials, setup, self._name), setup)
+        return Parcel(functools.partial(BatchWorker, trials, setup, self._name, self.root), setup)

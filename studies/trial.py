@@ -1,7 +1,7 @@
 """One run of a study: the engine's `Run`, with a recorder that keeps only its curve."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..base.arrays import Array
@@ -24,6 +24,7 @@ from ..islands.engine import (
 )
 from .columns import best_names, logged_names
 from .curve import Curve, scores_of
+from .journals import journal_of
 from .record import RunId
 
 FRONT_POINTS_OF_MANY_OBJECTIVES = 100  # whose hypervolume is costly
@@ -35,19 +36,15 @@ HERE = Placement("local")
 class Trial:
     """All that a process needs to make one run."""
 
-    configuration: int
+    run: RunId
     plan: Plan
     weights: Array  # of the score
     target: float | None  # the score that counts as success, lower being better
 
-    @property
-    def run(self) -> RunId:
-        """Which run it is."""
-        return RunId(self.configuration, self.plan.run.seed)
-
     def with_seed(self, seed: int) -> "Trial":
         """The same on another seed, for a problem that does not depend on it."""
-        return replace(self, plan=self.plan.reseeded(seed, self.plan.problem))
+        plan = self.plan.reseeded(self.plan.run.seed + seed - self.run.seed, self.plan.problem)
+        return Trial(RunId(self.run.configuration, seed), plan, self.weights, self.target)
 
 
 @dataclass(eq=False)
@@ -90,16 +87,21 @@ class _CurveRecorder:
         self.first_error = self.first_error or next(errors, "")
 
 
-def run_trial(trial: Trial, setup: Callable[[], Any] | None, is_isolated: bool, study: str) -> Outcome:
+def run_trial(
+    trial: Trial, setup: Callable[[], Any] | None, is_isolated: bool, study: str, root: str | None
+) -> Outcome:
     """Make a run. Whatever goes wrong in it is the outcome's `failure`, but a signal is raised.
 
     If it `is_isolated`, the fitness gets a process of its own, so that a crash is laid at a genome.
+    With the `root` of the study's folder, costly evaluations are journalled there.
     """
     plan, recorder, runner = trial.plan, _CurveRecorder(trial), None
     has_worker = is_isolated or plan.fitness.timeout
     try:
         with running(plan, Placement("local", workers=1, setup=setup) if has_worker else HERE, study) as runner:
             runner.move_check.is_done = True  # the study compares one value for all its runs
+            if root and plan.problem.calls_user_code:
+                runner.evaluator.use_journal(journal_of(root, trial.run))
             state = to_the_end(Run(runner, recorder).steps())
         if len(state.front):
             outcome = _outcome(trial, state, recorder.curve)

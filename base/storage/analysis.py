@@ -3,6 +3,7 @@
 None stands for a figure that is not finite, such as the median of runs of which most have no result.
 """
 
+import contextlib
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from .migration import migrate
 Record = TypeVar("Record")
 
 ANALYSIS = "analysis.json"
+SO_FAR = "so-far.json"  # takes its place while a study is under way, once it covers more runs
 MANIFESTS = ("study.json", "study.copy.json")  # twice the same, since no run can be read rightly without it
 CONTINUING = ".continuing"  # is there while runs are being added that the analysis does not cover
 REBUILD = "Run the study again with the same command, which rebuilds what is lost."
@@ -28,7 +30,7 @@ class Ranked:
     label: str
     values: dict[str, Any]  # by grid key; None where the key does not apply
     median: float | None
-    interval: list[float | None]  # of the median, at 95%
+    interval: list[float | None]  # of the median, at 95%; empty if there is none
     without_result: int  # runs that failed, found nothing feasible or missed the target that is measured
     mean_rank: float
     success_rate: float
@@ -38,6 +40,22 @@ class Ranked:
     is_worse: bool
     medians: dict[str, float | None]  # of the other measures
     failed: int = 0
+    runs: int | None = None  # that count; by default one for each seed
+    is_dropped: bool = False  # from a race
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One of the instances over which a verdict is pooled. The lists follow the pooled ranking."""
+
+    label: str
+    measure: str
+    configurations: list[int]  # their numbers on this instance
+    medians: list[float | None]
+    ranks: list[float | None]  # the mean of their runs' ranks here, from 0 for the best to 1
+    rival: int | None  # the configuration that is most clearly ahead of the first here, as the ranking numbers it
+    p: float  # of that, corrected
+    loses: bool  # whether the first is significantly worse
 
 
 @dataclass(frozen=True)
@@ -84,6 +102,8 @@ class Findings:
     run_file: str | None
     conclusion: list[str]
     failed_evaluations: int = 0  # within runs that went on
+    instances: list[Instance] = field(default_factory=list)  # with these, the measure is a run's rank on its instance
+    is_final: bool = True
 
 
 @dataclass(frozen=True)
@@ -99,6 +119,9 @@ class Analysis:
     failed: int
     problems: list[Findings]
     notes: list[str] = field(default_factory=list)  # that concern every problem
+    instances: int = 0
+    is_race: bool = False
+    planned: int | None = None  # the most runs that a study under way will make
 
     @property
     def seed_list(self) -> range:
@@ -107,22 +130,27 @@ class Analysis:
 
     def notes_in(self, folder: Folder) -> list[str]:
         """The notes, and a word on any continuation that the folder holds."""
-        if not folder.exists(CONTINUING):
+        if self.planned or not folder.exists(CONTINUING):
             return self.notes
         return [*self.notes, "The study has been continued since this analysis. The same command finishes it."]
 
 
 def read_summary(folder: Folder) -> dict[str, Any]:
-    """The content of a finished study's `analysis.json`.
+    """The content of a study's `analysis.json`, or its like for the runs so far.
 
     Raises:
-        SkerryError: If there is no study, or it has not finished.
+        SkerryError: If there is no study, or it has nothing to show.
         DamagedFile: If the file is not JSON.
     """
     migrate(folder)
+    if folder.exists(SO_FAR):
+        with contextlib.suppress(DamagedFile):  # the study may have finished just now
+            return dict(folder.read_json(SO_FAR))
     if not folder.exists(ANALYSIS):
         if any(map(folder.exists, MANIFESTS)):
-            raise SkerryError(f"The study in {folder} has not finished. The same command continues it.")
+            raise SkerryError(
+                f"The study in {folder} has no ranking yet. If it was stopped, the same command continues it."
+            )
         raise SkerryError(f"There is no study in {folder}. Give the folder that holds {MANIFESTS[0]}.")
     try:
         summary: dict[str, Any] = folder.read_json(ANALYSIS)

@@ -6,6 +6,7 @@ the first call it is skipped until the fitness is seen to draw. The quick call t
 
 import contextlib
 import ctypes
+import functools
 import random
 import threading
 from collections.abc import Iterator
@@ -27,8 +28,11 @@ class GlobalDraws:
     def __init__(self) -> None:
         self.is_seen = False  # whether the fitness has drawn
         self.is_in_step = False  # whether the twins would show a draw
-        self._twin, self._numpy_twin = random.Random(), np.random.RandomState()
         self._borrowed: tuple[Any, Any] | None = None
+
+    # Making the twins takes a quarter of a millisecond, which a study of a built-in problem would pay for each run.
+    _twin = functools.cached_property(lambda _: random.Random())
+    _numpy_twin = functools.cached_property(lambda _: np.random.RandomState())
 
     def watch(self) -> None:
         """Start to notice draws, unless that is under way."""

@@ -75,7 +75,12 @@ class Plan:
     def reseeded(self, seed: int, problem: Problem) -> "Plan":
         """For another seed, without checking everything again. `resolved` is left as it is."""
         topology = Topology(self.migration.topology, self.run.islands, seed)
-        return replace(self, problem=problem, run=replace(self.run, seed=seed), topology=topology)
+        run = replace(self.run, seed=seed)
+        if problem is not self.problem:
+            return replace(self, problem=problem, run=run, topology=topology)
+        plan = object.__new__(Plan)  # with what has been worked out, none of which depends on the seed
+        vars(plan).update(vars(self), run=run, topology=topology)
+        return plan
 
     @property
     def takes_turns(self) -> bool:

@@ -130,6 +130,11 @@ def test_on_ray_a_sweep_is_the_same(running_ray):
     assert here.table("effects") == there.table("effects")
 
 
+def test_on_ray_a_race_over_instances_is_the_same(running_ray):
+    table = SMALL | {"race": True, "instances": {"problem.length": [20, 40, 60]}}
+    assert contents(study(table, backend="ray")) == contents(study(table, backend="local"))
+
+
 def test_local_workers_share_data_that_the_fitness_may_still_write_to(shared, monkeypatch):
     monkeypatch.setattr(parcel, "COPIED_BYTES", 0)
     problem, table = with_data(1), SMALL | {"run": TINY}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skerry.studies.statistics import compare, holm, median_interval, seeds_needed
+from skerry.studies.statistics import compare, holm, looks, median_interval, seeds_needed, survivors
 
 
 def synthetic(rng, configurations, seeds, shifts=0.0):
@@ -46,10 +46,36 @@ def test_holm_steps_down_and_identical_or_failed_runs_are_handled():
     assert compare(np.array([[np.inf] * 9, range(9)])).has_winner
 
 
-def test_the_interval_covers_the_true_median():
-    rng = np.random.default_rng(2)
-    intervals = np.array([median_interval(rng.lognormal(size=30)) for _ in range(100)])
-    assert 0.88 <= ((intervals[:, 0] < 1) & (intervals[:, 1] > 1)).mean() < 1
+@pytest.mark.parametrize("seeds", [6, 9, 17, 30])
+def test_the_interval_covers_the_true_median_and_is_no_wider_than_that_needs(seeds):
+    low, high = median_interval(np.arange(seeds)[::-1])
+    below = stats.binom(seeds, 0.5)  # how many values lie below the true median
+    assert below.cdf(high) - below.cdf(low) >= 0.95 > below.cdf(high - 1) - below.cdf(low + 1)
+
+
+def test_five_seeds_have_no_interval():
+    assert median_interval(np.arange(5.0)) == []
+
+
+def raced(table):
+    table, alive, ends = table.copy(), np.arange(len(table)), looks(len(table), 1, table.shape[1])
+    for end in ends:
+        stays = survivors(table[alive, :end], ends, len(table))
+        table[alive[~stays] if stays.sum() > 1 else alive, end:] = np.nan
+        if len(alive := alive[stays]) == 1:
+            break
+    return compare(table, ends)
+
+
+@pytest.mark.parametrize(("configurations", "trials"), [(2, 200), (5, 100)])
+def test_without_a_true_difference_a_race_hardly_declares_anything(configurations, trials):
+    rng = np.random.default_rng(configurations)
+    assert np.mean([raced(synthetic(rng, configurations, 25)).is_worse.any() for _ in range(trials)]) <= 0.06
+
+
+def test_more_blocks_only_add_looks_and_each_covers_the_instances_evenly():
+    assert looks(20, 1, 11) == [3, 4, 5, 6, 7, 8, 9, 10] == looks(20, 1, 99)[:8]
+    assert looks(4, 6, 40) == [6, 12, 18, 24, 30, 36]
 
 
 @pytest.mark.parametrize("seed", range(5))
