@@ -23,7 +23,17 @@ Workers = Annotated[
     str | None, Option(metavar="N|all", help="Let your code run in so many other processes at once, or on every core.")
 ]
 
-SETTING_OPTIONS = ("seed", "islands", "population", "generations", "evaluations", "strategy", "preset", "earlier")
+SETTING_OPTIONS = (
+    "seed",
+    "islands",
+    "population",
+    "generations",
+    "evaluations",
+    "strategy",
+    "preset",
+    "earlier",
+    "stragglers",
+)
 
 
 @dataclass
@@ -41,6 +51,9 @@ class Search:
     out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the run. [default: under runs/]")] = None
     resumes: Annotated[bool, Option("--resume", help="If DIR holds this run already, continue it.")] = False
     workers: Workers = None
+    stragglers: Annotated[str | None, Option(metavar="wait|overtake", help="Whether a round waits for slow calls.")] = (
+        None
+    )
     backend: Backend = "auto"
     address: Address = None
     changes: Changes = None

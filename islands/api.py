@@ -13,10 +13,12 @@ from ..base.exits import never_silent_exit
 from ..base.interrupts import interruptible
 from ..base.storage import Folder
 from ..base.storage.migration import migrate
+from ..base.text import tell
 from ..base.user_code import is_reference
 from ..problems import Problem
 from .continuation import Continuation, stored_settings
 from .execution import FolderRun, advising, how_to_continue
+from .records.arrivals import copy_arrivals
 from .records.checkpoint import whole_checkpoints
 from .records.recorder import Beginning
 from .records.resume_check import refuse_changes
@@ -46,6 +48,7 @@ def evolve(
     preset: str | None = None,
     workers: Workers = None,
     batch: int | None = None,
+    stragglers: str | None = None,
     earlier: Any = None,
     run_file: Location | None = None,
     out: Location | None = None,
@@ -71,6 +74,8 @@ def evolve(
             it, your code stays in this process. With the same `batch` it never changes the result.
         batch: How many genomes the islands keep ready for evaluation. By default it is `workers`, unless you give
             at least as many `islands`.
+        stragglers: `"wait"`, or `"overtake"` for rounds that go on without their slowest calls. The seed alone then
+            no longer decides the result, but the run's folder repeats it.
         earlier: Evaluations already made, which cost nothing: a result, a run's folder or a table.
         run_file: A run file, over which the other settings are laid.
         out: A new folder in which to keep the run.
@@ -87,7 +92,7 @@ def evolve(
     """
     settings |= {"seed": seed, "evaluations": evaluations, "generations": generations, "seconds": seconds}
     settings |= {"target": target, "islands": islands, "population": population, "strategy": strategy}
-    settings |= {"preset": preset, "batch": batch, "earlier": earlier}
+    settings |= {"preset": preset, "batch": batch, "stragglers": stragglers, "earlier": earlier}
     where = Placement(backend, address, workers, executor, setup)
     return start(plan_for(problem, run_file, settings, where), out, where, callback, progress)
 
@@ -112,13 +117,14 @@ def resume(
 
     A problem or operators that were Python objects must be passed again, and be unchanged. With `accept_code`,
     edited code is taken, as after mending a bug that had stopped the run, and the fitness is not asked again.
+    More `workers` than before enlarge the batch from here on, unless you give or gave a `batch`.
     The other arguments are those of `evolve`.
     """
     where, folder = Placement(backend, address, workers, executor, setup), Folder(run)
     require_run(folder)
     with folder.claimed():
         settings |= {"evaluations": evaluations, "generations": generations}
-        stored = Continuation(folder, problem, settings, accept_code)
+        stored = Continuation(folder, problem, settings, accept_code, where)
         if stored.finished and not stored.plan.problem.calls_user_code:
             return stored.finished
         return _carry_out(stored.plan, folder, stored, where, callback, progress)
@@ -130,13 +136,13 @@ def continue_as_asked(run: Location, problem: Location, settings: Mapping[str, A
     migrate(folder)
     checkpoints = list(whole_checkpoints(folder))
     stored = stored_settings(folder, checkpoints)
-    kept = {key: stored.get(key) for key in ("seed", "batch") if settings.get(key) is None}
+    kept = {"batch": stored.get("batch")} | ({"seed": stored.get("seed")} if settings.get("seed") is None else {})
     asked = plan_for(problem, None, {**settings, **kept})
     limits = {key: asked.resolved[key] for key in ("generations", "evaluations")}
     if checkpoints and not checkpoints[0].origin.began_migrated:  # else the same words may now mean other defaults
         refuse_changes(asked, checkpoints[0].origin)
     is_extended = any(limit is not None and limit != stored.get(key) for key, limit in limits.items())
-    return resume(run, **how, **(limits if is_extended else {}))
+    return resume(run, **how, batch=settings.get("batch"), **(limits if is_extended else {}))
 
 
 def start(
@@ -192,6 +198,8 @@ def new_folder(plan: Plan, out: Location | None) -> Iterator[Folder]:
             folder.require_empty()
         if plan.earlier:
             folder.write_table(plan.resolved["earlier"], plan.earlier.table(plan.problem))
+        if plan.run.arrivals and not copy_arrivals(Folder(plan.run.arrivals), folder):
+            tell(f"{plan.run.arrivals} holds no record of late calls, so this run may differ from the one it repeats.")
         folder.write_when_needed("run.toml", lambda: folder.write("run.toml", to_toml(plan.resolved).encode()))
         yield folder
 
@@ -222,5 +230,5 @@ def table_for(
     if where and where.workers and not table.keys() & {"batch", "format"}:  # a stored run file has settled its batch
         workers, islands = where.worker_count(fitness_policy(table)) or 1, table.get("islands", 1)
         if not (isinstance(islands, Integral) and workers <= int(islands)):
-            table["batch"] = workers
+            table |= {"batch": workers, "later_batches": []}
     return table

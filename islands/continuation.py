@@ -12,6 +12,7 @@ from ..base.storage.folder import DamagedFile, part_name
 from ..base.storage.migration import migrate
 from ..base.storage.parts import check_parts, close_gaps
 from ..base.text import tell
+from ..base.validation import checked
 from ..base.versions import versions
 from ..problems import Problem
 from .island.agreement import Witness, witness_among
@@ -21,11 +22,12 @@ from .records.journal import FolderJournal
 from .records.recorder import Beginning
 from .records.resume_check import Origin, ProblemChanged, refuse_changes
 from .results.result import INTERIM, Result, shown_result
+from .runners.placement import Placement
 from .runners.runner import Runner
 from .settings.overlay import override
-from .settings.plan import make_plan
+from .settings.plan import ENDLESS, make_plan
 from .settings.run_file import plain, to_toml
-from .settings.schema import STOP_KEYS
+from .settings.schema import STOP_KEYS, Batch
 from .upgrade import archive_of, restarted, set_aside, with_earlier
 
 BUDGET_KEYS = ("generations", "evaluations", "seconds", "patience", "island_evaluations")
@@ -41,9 +43,15 @@ class Continuation:
     """
 
     def __init__(
-        self, folder: Folder, problem: Problem | None, settings: Mapping[str, Any], accepts_code: bool = False
+        self,
+        folder: Folder,
+        problem: Problem | None,
+        settings: Mapping[str, Any],
+        accepts_code: bool = False,
+        where: Placement | None = None,
     ) -> None:
         settings = {key: value for key, value in settings.items() if value is not None}
+        batch = checked(Batch | None, settings.pop("batch", None), "batch")
         migrate(folder)
         self.folder, self._accepts_code = folder, accepts_code
         self._checkpoints, self._shown = checkpoints, shown = list(whole_checkpoints(folder)), _readable_result(folder)
@@ -66,6 +74,8 @@ class Continuation:
         self.finished = shown if is_done else None
         if self._is_restarted and shown and not is_done:
             self.plan = with_earlier(plan, shown)
+        if not is_done:
+            self._change_batch(batch or self._batch_for(where))
 
     def check_fitness(self, runner: Runner) -> None:
         """Ask it about one known solution, unless the user has said that the earlier results hold."""
@@ -92,6 +102,23 @@ class Continuation:
             folder.write_table(INTERIM, shown.as_one_table())
         folder.write("run.toml", to_toml(plan.resolved).encode())
         return beginning
+
+    def _batch_for(self, where: Placement | None) -> int | None:
+        """More workers than the run can keep busy, unless the user has fixed its batch."""
+        plan, workers = self.plan, where.worker_count(self.plan.fitness) if where else None
+        is_free = plan.is_allocated and (plan.run.batch is None or plan.run.later_batches is not None)
+        busy = max(plan.batch_at(ENDLESS), 1 if plan.has_one_leader else plan.run.islands)
+        return workers if workers and is_free and workers > busy else None
+
+    def _change_batch(self, batch: int | None) -> None:
+        """From the first generation in which nothing has been paid for."""
+        if batch and batch != self.plan.batch_at(ENDLESS):
+            reached = [one.state.generation for one in self._checkpoints] + [
+                self._shown.generations if self._shown else -1
+            ]
+            reached += [piece.generation for piece, _ in FolderJournal(self.folder).pieces()]
+            tell(f"From generation {max(reached) + 1} on, the batch is {batch} and not {self.plan.batch_at(ENDLESS)}.")
+            self.plan.change_batch(max(reached) + 1, batch)
 
     @property
     def _is_restarted(self) -> bool:

@@ -18,15 +18,18 @@ from ..base.storage.folder import StorageError
 from ..base.user_code import IN_PYTHON
 from .coordinator.state import RunState
 from .island.messages import Evaluated
+from .records.arrivals import ArrivalWriter, stored_arrivals
 from .records.evaluations import evaluations_table
 from .records.recorder import Beginning, FolderRecorder
 from .results.progress import Watcher
 from .results.result import Result
 from .results.writing import make_result, write_final, write_interim
 from .run import Run
+from .runners.overtaking import Arrival, Overtaking
 from .runners.runner import Runner
 from .settings.plan import Plan
 from .settings.run_file import to_toml
+from .settings.schema import ARRIVALS
 
 FIRST_INTERIM_OF_BUILT_IN = 10.0  # seconds; describing its solutions can take longer than a short search does
 
@@ -41,6 +44,10 @@ class FolderRun:
         self.recorder = FolderRecorder(self.plan, folder, beginning)
         if self.recorder.journal is not None:
             runner.evaluator.use_journal(self.recorder.journal)
+        stored = list(stored_arrivals(folder)) if self.plan.resolved["arrivals"] else []
+        if stored or runner.overtaking or runner.pool.is_by_hand:
+            self._arrivals = ArrivalWriter(folder) if folder.durable else None
+            runner.overtaking = Overtaking(stored, self._store_arrival, self.plan.run.stragglers == "overtake")
         self.run = Run(runner, self.recorder, callback, progress)
         self._is_over = False
         self._shown_evaluations, self._shown_standing = beginning.shown_evaluations, beginning.shown_standing
@@ -70,7 +77,8 @@ class FolderRun:
         """The best so far, as a result in that folder. Nothing is written."""
         state, activity = self.run.state_now()
         result = self._result(folder, replace(state, stopped_by=None))
-        result.evaluations = result.summary["evaluations"] = max(state.evaluations, activity.evaluations)
+        counted = state.evaluations - sum(len(island.late) for island in state.islands)
+        result.evaluations = result.summary["evaluations"] = max(counted, activity.evaluations)
         return result
 
     def snapshot(self) -> Result:
@@ -80,6 +88,20 @@ class FolderRun:
             logged = self.recorder.state.evaluations
             folder.write_when_needed("evaluations.parquet", functools.partial(self._copy, folder, logged, unlogged))
         return self.result_now(folder)
+
+    def store_run_file(self) -> None:
+        """After a change to the plan's `resolved`."""
+        self.folder.write_when_needed(
+            "run.toml", lambda: self.folder.write("run.toml", to_toml(self.plan.resolved).encode())
+        )
+
+    def _store_arrival(self, arrival: Arrival) -> None:
+        if self._arrivals:
+            with held():
+                if not self.plan.resolved["arrivals"]:
+                    self.plan.resolved["arrivals"] = ARRIVALS
+                    self.store_run_file()
+                self._arrivals.write(arrival)
 
     def _copy(self, folder: Folder, logged: int, unlogged: list[Any]) -> None:
         unlogged.sort(key=lambda found: (found[0].island, found[0].numbers[0]))

@@ -9,7 +9,7 @@ from ..base.interrupts import held, raise_if_signalled
 from ..base.kernels import loading_seconds
 from ..base.machine import usable_cores
 from ..base.text import tell
-from .coordinator.coordinator import coordinate
+from .coordinator.coordinator import coordinate, wait_for_late
 from .coordinator.noise import measured_again
 from .coordinator.slopes import with_intervals
 from .coordinator.state import RunState, Segment
@@ -55,6 +55,10 @@ class Run:
             ) and plan.problem.kind != "sweep":
                 self._say_what_cores_it_can_use()
             state = yield from self._search()
+        if state.stopped_by not in ("time", "callback") and any(island.late for island in state.islands):
+            segment, state = yield from wait_for_late(plan, self.runner, state)
+            recorder.record(segment, state, [])
+            self._settled_at = time.monotonic()
         if state.is_cut_short:  # workers may have finished rows that stand behind one which they have not
             state, activity = self.state_now()
             state = replace(state, unlogged=max(activity.evaluations - state.evaluations, 0))
@@ -77,14 +81,16 @@ class Run:
     def usage(self, state: RunState) -> dict[str, float] | None:
         """The workers that it had, and the share of their time that they worked. None if it had none."""
         pool, seconds = self.runner.pool, state.seconds - self._first.seconds
-        if not (pool.is_elsewhere and seconds > 0) or pool.takes_whole_rounds:
+        if not (pool.is_elsewhere and seconds > 0) or pool.is_by_hand:
             return None
-        return {"workers": pool.size, "share": min(self.runner.pace.busy_seconds / (pool.size * seconds), 1.0)}
+        pace = self.runner.pace
+        usage = {"workers": pool.size, "share": min(pace.busy_seconds / (pool.size * seconds), 1.0)}
+        return usage | ({"straggling": pace.straggling} if pool.size > 1 and not self.runner.overtaking else {})
 
     def _say_what_cores_it_can_use(self) -> None:
         plan, pool, where = self.plan, self.runner.pool, self.runner.where
         cores = pool.room if pool.backend == "ray" else pool.size if where.executor else usable_cores()
-        side_by_side = max(plan.run.batch or 1, 1 if plan.has_one_leader else plan.run.islands)
+        side_by_side = max(plan.batch_at(plan.last_generation), 1 if plan.has_one_leader else plan.run.islands)
         allowed = pool.size if pool.is_elsewhere else where.spare_cores if plan.is_built_in else 1
         if (usable := min(cores, side_by_side, allowed)) < cores:
             options = [f"--islands {cores}"] * (side_by_side < cores)
@@ -98,7 +104,9 @@ class Run:
             if step:
                 with held():
                     recorder.record(*step, runner.take_recoveries())
-                    runner.findings.forget_until(step[0].last)
+                    runner.findings.forget_logged(step[1].islands)
+                if runner.overtaking:
+                    runner.overtaking.forget_joined(step[1].islands)
                 self._settled_at = time.monotonic()
             raise_if_signalled()
             if self.callback or (self.progress and not isinstance(self.progress, Display)):

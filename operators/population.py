@@ -84,6 +84,12 @@ class Brood(Population):
     """
 
     evaluation: Evaluation = field(init=False)
+    is_in: Array | None = None  # (n,), if the round has gone on without some rows, which stand here as failures
+
+    @property
+    def rows_in(self) -> Array | slice:
+        """Those that are not late."""
+        return slice(None) if self.is_in is None else np.flatnonzero(self.is_in)
 
     @property
     def constraints(self) -> Array:

@@ -32,6 +32,7 @@ class Context:
     evaluations: int = 0  # that this island has spent
     remaining: float = np.inf  # of its share of the run's budget
     batch: int = 1  # the fewest genomes that a round should have, to keep the workers busy
+    copies: int = 1  # of each genome, where a round needs them all and the first to come in will do
     state: Any = None  # a built-in strategy's `State`, which takes the place of `memory` once it is unpacked
     parents: Array = field(init=False)  # per genome in hand, the row of `population` it descends from
     applied: Array = field(init=False)  # per child, a bit for each variation that changed it

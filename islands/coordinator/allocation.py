@@ -6,6 +6,9 @@ credit, so a small pace means rounds in only some generations. Paces never depen
 Its *cap* is the most that it may spend. Within an epoch the islands' evaluations have fixed turns, in proportion to
 their needs, and the caps cut that sequence at the budget. What one island leaves unspent goes to those that have met
 their caps, in the same turns. So a larger budget holds every evaluation that a smaller one made.
+
+Where migrants are late, paces are too, so that an island can go on into the next epoch while others end this one.
+It may while the budget has ample room for both, and then only as far as its turns in that epoch are sure to come.
 """
 
 import heapq
@@ -16,6 +19,11 @@ import numpy as np
 from ...base.arrays import Array
 from ..settings.plan import Plan
 from .state import RunState
+
+BATCHES_IN_FLIGHT = 1.5
+PLENTY = 32  # the batch from which islands without a share get what the others leave of it
+BULKY, BULKY_RATE = 2.0, 0.25  # rounds so many times an opening island's would hold it up, and are made rarer
+SURPRISE = 3.0  # times the largest recent round: what a budget must hold for each island beyond its need, to be ample
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Grant:
     spent: Array | None = None  # before the epoch, and
     needs: Array | None = None  # within it, where the caps share out a budget
     is_contested: bool = False  # whether one island may leave something over for another
+    ahead: "Grant | None" = None  # for the epoch after, in which each may spend its `needs` beyond what it comes with
 
 
 def review(plan: Plan, state: RunState) -> dict[str, Array]:
@@ -43,15 +52,43 @@ def review(plan: Plan, state: RunState) -> dict[str, Array]:
         rounds = np.array([island.rounds for island in state.islands])
     else:
         spent, rounds = np.zeros((2, count), np.int64)
-    sizes = before.get("sizes", np.array([float(recipe.population or 1) for recipe in recipes]))
+    batches = np.array([float(plan.island_batch(recipe, state.generation)) for recipe in recipes])
+    sizes = before.get("sizes", np.maximum([recipe.population for recipe in recipes], batches))
     new_rounds = rounds - before.get("rounds", 0)
     sizes = np.where(new_rounds > 0, (spent - before.get("spent", 0)) / np.maximum(new_rounds, 1), sizes)
     notes = {"spent": spent, "rounds": rounds, "sizes": sizes, "improved": _improvements(plan, state)}
     if all(recipe.share is None for recipe in recipes):
         return notes | {"paces": np.full(count, np.inf)}
-    shares = _shares(plan, state, notes["improved"])
-    # The island that needs the most rounds for its share does one in every generation.
-    return notes | {"paces": shares / (shares / sizes).max()}
+    if (batch := plan.batch_at(state.generation)) > 1:
+        paces, notes["is_opening"] = _paces_for_batch(plan, state, notes, batch)
+    else:
+        shares = _shares(plan, state, notes["improved"], state.evaluations < plan.allocation.opening)
+        paces = shares / (shares / sizes).max()  # the island that needs the most rounds does one in every generation
+    if plan.migration.delay:
+        return notes | {"paces": before.get("paces_ahead", paces), "paces_ahead": paces}
+    return notes | {"paces": paces}
+
+
+def _paces_for_batch(plan: Plan, state: RunState, notes: dict[str, Array], batch: int) -> tuple[Array, Array]:
+    """They grow with the shares until the rounds in flight fill the batch.
+
+    It also returns which islands have the largest opening share, and have improved their own best in every epoch.
+    """
+    sizes, epoch = notes["sizes"], plan.epochs.containing(state.generation)
+    openings = np.array([plan.recipe(one, state.generation + 1).opening_share or 0 for one in range(len(sizes))])
+    opens = (openings == openings.max()) & (openings > 0)
+    has_gained = [len(best) and plan.epochs.containing(int(best.generation[0])) == epoch for best in state.island_bests]
+    is_opening = state.allocation.get("is_opening", opens) & np.array(has_gained or True, bool)
+    spent = notes["spent"][opens].max() / plan.copies_at(state.generation) if opens.any() else state.evaluations
+    shares, most = _shares(plan, state, notes["improved"], spent < plan.allocation.opening), sizes * _is_able(state)
+    if is_opening.any():
+        most = np.where(sizes > BULKY * sizes[is_opening].max(), BULKY_RATE * most, most)
+    paces = np.minimum(shares / (shares / sizes).max(), most)
+    for weights in [shares, 1.0 * (shares == 0)][: 1 + (batch >= PLENTY)]:
+        while (left := BATCHES_IN_FLIGHT * batch - sum(paces.tolist())) > 0.5 and (weights * (paces < most)).any():
+            weights = weights * (paces < most)
+            paces = np.minimum(paces + left * weights / sum(weights.tolist()), most)
+    return paces, is_opening
 
 
 def grant(plan: Plan, state: RunState) -> Grant:
@@ -64,22 +101,34 @@ def grant(plan: Plan, state: RunState) -> Grant:
         turns = [(plan.budget + count - 1 - island) // count if plan.budget else np.inf for island in range(count)]
         return Grant(plan.last_generation, [float(pace)] * count, np.minimum(caps, turns).tolist())
     notes, until = state.allocation, plan.epochs.next_end(state.generation)
+    ahead = None
+    if "paces_ahead" in notes:
+        later = plan.epochs.next_end(until)
+        ahead = Grant(later, notes["paces_ahead"].tolist(), caps, needs=notes["paces_ahead"] * (later - until))
     if not plan.budget:
-        return Grant(until, notes["paces"].tolist(), caps)
+        return Grant(until, notes["paces"].tolist(), caps, ahead=ahead and replace(ahead, needs=None))
     generations = until - plan.epochs.end_of(plan.epochs.containing(until) - 1) if until else 1
-    needs = np.minimum(notes["paces"], notes["sizes"]) * generations
-    spent = np.array([island.evaluations for island in state.islands] or [0] * count)
-    uncapped = Grant(until, notes["paces"].tolist(), caps, notes["spent"], needs, bool(np.count_nonzero(needs) > 1))
-    return shared_out(plan, uncapped, spent, needs > 0)
+    needs = (notes["paces"] if ahead else np.minimum(notes["paces"], notes["sizes"])) * generations
+    spent, budget = np.array([island.evaluations for island in state.islands] or [0] * count), plan.budget
+    if ahead and ahead.needs is not None:
+        kept_back, surprises = (
+            int(np.ceil(ahead.needs).sum()),
+            np.count_nonzero(needs) * SURPRISE * notes["sizes"].max(),
+        )
+        is_ample = budget - kept_back - notes["spent"].sum() >= np.ceil(needs).sum() + surprises
+        ahead, budget = (ahead, budget - kept_back) if is_ample else (None, budget)
+    is_contested = bool(ahead or np.count_nonzero(needs) > 1)
+    uncapped = Grant(until, notes["paces"].tolist(), caps, notes["spent"], needs, is_contested, ahead)
+    return shared_out(plan, uncapped, spent, needs > 0, budget)
 
 
-def shared_out(plan: Plan, grant: Grant, spent: Array, is_open: Array) -> Grant:
+def shared_out(plan: Plan, grant: Grant, spent: Array, is_open: Array, budget: int | None = None) -> Grant:
     """With caps for the islands that are still open, given what all have spent by now."""
     assert plan.budget
     assert grant.spent is not None
     assert grant.needs is not None
     while True:
-        caps = _caps(np.where(is_open, grant.spent, spent), grant.needs * is_open, plan.budget)
+        caps = _caps(np.where(is_open, grant.spent, spent), grant.needs * is_open, budget or plan.budget)
         if (caps >= spent).all():
             return replace(grant, caps=np.minimum(caps, plan.stopping.island_evaluations or np.inf).tolist())
         is_open = is_open & (caps >= spent)  # a run that was resumed in mid-epoch may be past some turns
@@ -93,22 +142,26 @@ def _improvements(plan: Plan, state: RunState) -> Array:
     return improved
 
 
-def _shares(plan: Plan, state: RunState, improved: Array) -> Array:
+def _shares(plan: Plan, state: RunState, improved: Array, is_opening: bool) -> Array:
     policy, total = plan.allocation, state.evaluations
     shares = np.ones(plan.run.islands)
     for island in range(plan.run.islands):
         recipe = plan.recipe(island, state.generation + 1)
-        if recipe.opening_share is not None and total < policy.opening:
+        if recipe.opening_share is not None and is_opening:
             shares[island] = recipe.opening_share
         elif recipe.share is not None:
             shares[island] = recipe.share
     leader = improved.argmax()
     if total - improved[leader] <= max(policy.boost_lasts, total / 10):
         shares[leader] *= policy.boost
-    is_able = np.array([not (island.is_halted or island.is_idle) for island in state.islands] or [True] * len(shares))
-    if (shares * is_able).any():
-        return shares * is_able
-    return is_able * 1.0 if is_able.any() else np.ones(len(shares))
+    is_able = _is_able(state)
+    return shares * is_able if (shares * is_able).any() else np.ones(len(shares)) * is_able
+
+
+def _is_able(state: RunState) -> Array:
+    """Whether each island has anything to try or, if none has, true for all."""
+    is_able = np.array([not (island.is_halted or island.is_idle) for island in state.islands], bool)
+    return is_able if is_able.any() else np.array(True)
 
 
 def _caps(spent: Array, needs: Array, budget: int) -> Array:

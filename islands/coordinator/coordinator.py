@@ -1,7 +1,7 @@
 """The coordinator: merges the islands' work in a fixed order, shares out evaluations and decides when to stop."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ...base.kernels import loading_seconds
 from ...operators import Population
 from ..island.archive import EMPTY, Archive
-from ..island.messages import OUTSIDE_THE_SEARCH
+from ..island.messages import OUTSIDE_THE_SEARCH, Job, JobError, Report
 from ..runners.runner import Runner
 from ..settings.earlier import Earlier
 from ..settings.plan import Plan
@@ -53,7 +53,24 @@ def coordinate(
         yield segment, state
         schedule.is_recorded = state.evaluations < recorded
         if segment.last == schedule.grant.until:
-            schedule.grant = allocation.grant(plan, state)
+            schedule.renew(allocation.grant(plan, state))
+
+
+def wait_for_late(plan: Plan, runner: Runner, state: RunState) -> Generator[None, None, Step]:
+    """For a run that has stopped: one more generation, in which the genomes that islands went on without come in."""
+    runner.drop_jobs()
+    last, reports, origin = state.generation + 1, dict[int, Report](), _clock(runner) - state.seconds
+    for number, island in enumerate(state.islands):
+        runner.submit(Job(number, island, last, [], is_recorded=plan.recorded_evaluations > 0, is_last=True))
+    while len(reports) < len(state.islands):
+        if (finished := runner.collect()) is None:
+            yield
+        elif isinstance(outcome := finished[1], JobError):
+            raise outcome.error
+        else:
+            reports[finished[0].island] = outcome
+    segment = Segment(last, last, [reports[number] for number in sorted(reports)], [])
+    return segment, replace(_merge(plan, state, segment, _clock(runner) - origin), stopped_by=state.stopped_by)
 
 
 def _with_earlier(plan: Plan, earlier: Earlier, state: RunState) -> RunState:

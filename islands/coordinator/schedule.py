@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...base.arrays import Array
 from ..island.messages import IslandState, Job, JobError, Report
 from ..runners.runner import Runner
 from ..settings.plan import Plan
@@ -35,7 +36,7 @@ def thinning_period(plan: Plan) -> int:
 
 
 class Schedule:
-    """Sends out jobs as soon as their islands, migrants and grants are there. The caller keeps `grant` ahead."""
+    """Sends out jobs as soon as their islands, migrants and grants are there. The caller renews the grant."""
 
     grant: Grant
     is_recorded = False
@@ -57,11 +58,22 @@ class Schedule:
         self.idle: dict[int, IslandState | None] = dict(enumerate(state.islands or [None] * plan.run.islands))
         self.held_back: set[int] = set()  # until the next segment is settled
         self.ends = {} if state.islands else {-1: 0}  # of segments, by the generation that they start after
-        self.length = 1
+        self.length, self.horizon = 1, plan.last_generation
         self.outcomes: dict[int, dict[int, Report | JobError]] = defaultdict(dict)
         self.under_way = 0
         self.capped: dict[int, tuple[Job, Report]] = {}  # jobs that wait to hear whether others leave anything over
         self.are_caps_final = False
+        self.caps_ahead: dict[int, float] = {}  # of the islands that have gone on into the epoch after the grant's
+        self.parked: dict[int, tuple[Job, Report]] = {}  # their jobs that have met those caps
+        self.has_overflowed = False  # whether a round has taken what was kept back for that epoch
+
+    def renew(self, grant: Grant) -> None:
+        """With the grant for the next epoch."""
+        if self.has_overflowed and grant.needs is not None and (spent := self._spent()) is not None:
+            grant = shared_out(self.plan, replace(grant, ahead=None), spent, grant.needs > 0)
+        self.grant, self.caps_ahead, self.has_overflowed = grant, {}, False
+        while self.parked:
+            self._do_again(*self.parked.popitem()[1])
 
     def segments(self) -> Iterator[Segment | None]:
         """The segments in order, and None for each pause. Work that the caller no longer asks for is discarded."""
@@ -85,12 +97,19 @@ class Schedule:
     def _take(self, job: Job, outcome: Report | JobError) -> list[int]:
         """Returns the islands that may now be able to start."""
         if isinstance(outcome, Report) and outcome.wanted and not job.may_cut:
-            self.capped[job.island] = job, outcome
+            if job.until > self.grant.until:
+                self.parked[job.island] = job, outcome
+            elif job.cap < self.grant.caps[job.island]:  # it had set out ahead of this grant
+                self._do_again(job, outcome)
+            else:
+                self.capped[job.island] = job, outcome
             return sorted(self.held_back)
         self.outcomes[job.until][job.island] = outcome
         if isinstance(outcome, JobError):
             return []
         self.idle[job.island] = outcome.state
+        if outcome.state.is_halted:  # the run ends with its epoch
+            self.horizon = min(self.horizon, self.plan.epochs.next_end(job.until - 1))
         self._measure(job, outcome)
         return [job.island, *self.migrants.post(job.island, outcome.state)]
 
@@ -99,11 +118,10 @@ class Schedule:
 
         Those go on whose round now fits. If none does, the caps are final, and cut the last rounds.
         """
-        capped, islands = self.capped, range(self.plan.run.islands)
-        states = self.idle | {island: report.state for island, (_, report) in capped.items()}
-        if len(states) == len(islands):  # else one has met an error
-            spent = np.array([state.evaluations if (state := states[island]) else 0 for island in islands])
-            self.grant = shared_out(self.plan, self.grant, spent, np.array([island in capped for island in islands]))
+        capped, self.has_overflowed = self.capped, self.has_overflowed or self.grant.ahead is not None
+        if (spent := self._spent()) is not None:
+            is_open = np.array([island in capped for island in range(len(spent))])
+            self.grant = shared_out(self.plan, replace(self.grant, ahead=None), spent, is_open)
         fitting = [island for island, (_, report) in capped.items() if report.wanted <= self.grant.caps[island]]
         self.are_caps_final, waking = not fitting, []
         for island in fitting or list(capped):
@@ -115,6 +133,21 @@ class Schedule:
                 waking += self._take(job, report)
         return waking
 
+    def _spent(self) -> Array | None:
+        """By each island, while none is at work. None if one has met an error."""
+        states = self.idle | {island: report.state for island, (_, report) in (self.capped | self.parked).items()}
+        if len(states) < self.plan.run.islands:
+            return None
+        return np.array([state.evaluations if state else 0 for _, state in sorted(states.items())])
+
+    def _do_again(self, job: Job, report: Report) -> None:
+        """Under the present grant, and without paying twice."""
+        self._submit(replace(job, cap=self.grant.caps[job.island], paid=report.paid, may_cut=self._may_cut))
+
+    @property
+    def _may_cut(self) -> bool:
+        return self.are_caps_final or not self.grant.is_contested
+
     def _start(self, island: int) -> None:
         if island not in self.idle:
             return
@@ -122,6 +155,8 @@ class Schedule:
         generation = state.generation if state else -1
         if generation >= self.plan.last_generation:
             return
+        if is_ahead := bool(state and grant.ahead and grant.until <= generation < self.horizon):
+            grant = grant.ahead or grant
         is_far_ahead = generation not in self.ends and len(self.ends) > self.plan.migration.delay + SPARE_LEAD
         if (is_far_ahead and not self.capped) or generation >= grant.until:
             self.held_back.add(island)
@@ -130,10 +165,13 @@ class Schedule:
         if arrivals is None:
             return
         if generation not in self.ends:
-            self.ends[generation] = self._end_after(generation)
+            self.ends[generation] = self._end_after(generation, grant.until)
         del self.idle[island]
         until, pace, cap = self.ends[generation], grant.paces[island], grant.caps[island]
-        may_cut = self.are_caps_final or not grant.is_contested
+        may_cut = self._may_cut
+        if is_ahead and state and grant.needs is not None:
+            sure = self.caps_ahead.setdefault(island, state.evaluations + int(grant.needs[island]))
+            cap, may_cut = min(cap, sure), False
         self._submit(Job(island, state, until, arrivals, pace, cap, is_recorded=self.is_recorded, may_cut=may_cut))
 
     def _submit(self, job: Job) -> None:
@@ -142,8 +180,8 @@ class Schedule:
         self.under_way += 1
         self.runner.submit(job)
 
-    def _end_after(self, generation: int) -> int:
-        cuts = [generation + self.length, self.plan.last_generation, self.grant.until]
+    def _end_after(self, generation: int, granted: int) -> int:
+        cuts = [generation + self.length, self.plan.last_generation, granted]
         cuts += [(generation // period + 1) * period for period in self.periods]
         if self.cuts_at_epochs:
             cuts.append(self.plan.epochs.next_end(generation))

@@ -58,12 +58,19 @@ class Caller:
         self._stops = policy.on_error == "stop"
         self._is_quick = True  # as far as is known
         self._residual_count = 0
-        # A batch fitness is given one genome at a time wherever the batches could otherwise differ from run to
-        # run, or a failure could not be laid at one genome without calling it again.
-        is_careful = not self._stops or policy.timeout is not None
-        is_by_rows = _scores_rows_apart(problem)
-        self._goes_singly = is_careful or (not is_by_rows and bool(policy.cache or plan.island_batch > 1))
-        self.may_split = self._goes_singly or is_by_rows
+        self._is_by_rows, is_careful = _scores_rows_apart(problem), not self._stops or policy.timeout is not None
+        self._always_goes_singly = is_careful or (bool(policy.cache) and not self._is_by_rows)
+
+    def goes_singly(self, generation: int) -> bool:
+        """Whether the fitness is given one genome at a time.
+
+        It is wherever the batches could otherwise differ from run to run, or a failure could not be laid at one genome
+        without calling it again.
+        """
+        return self._always_goes_singly or (not self._is_by_rows and self.plan.batch_at(generation) > 1)
+
+    def may_split(self, generation: int) -> bool:
+        return self._is_by_rows or self.goes_singly(generation)
 
     def call(self, piece: Piece) -> Evaluation:
         """The evaluation of a whole piece."""
@@ -74,7 +81,7 @@ class Caller:
 
     def call_briefly(self, piece: Piece) -> Evaluation:
         """The evaluation of a piece or, if its fitness has turned slow, of its first rows."""
-        whole = self.call_quickly(piece.view, piece.genomes)
+        whole = self.call_quickly(piece.view, piece.generation, piece.genomes)
         if whole is not None:
             return whole
         parts, until = [], time.perf_counter() + LONGEST_QUICK_CALL
@@ -84,13 +91,13 @@ class Caller:
                 break
         return Evaluation.join(parts)
 
-    def call_quickly(self, view: str | None, genomes: Array) -> Evaluation | None:
+    def call_quickly(self, view: str | None, generation: int, genomes: Array) -> Evaluation | None:
         """The evaluation, perhaps of only the first rows, in one call that is not seeded. None if that will not do."""
-        return None if self._goes_singly else self._unseeded(self.plan.seen_by(view), genomes)
+        return None if self.goes_singly(generation) else self._unseeded(self.plan.seen_by(view), genomes)
 
     def call_each(self, piece: Piece) -> Iterator[Evaluation]:
         """The evaluation of a piece, in as many parts as it may be split into."""
-        problem, size = self.plan.seen_by(piece.view), 1 if self.may_split else len(piece)
+        problem, size = self.plan.seen_by(piece.view), 1 if self.may_split(piece.generation) else len(piece)
         for row in range(0, len(piece), size):
             genomes = piece.genomes[row : row + size]
             found = self._unseeded(problem, genomes)

@@ -60,7 +60,7 @@ class Evaluator:
         """A cheap round, or its first rows, in one call. None if it has to be opened."""
         if not request.first or request.first_rows or self.may_recall(request):
             return None
-        return self.caller.call_quickly(request.view, request.genomes)
+        return self.caller.call_quickly(request.view, request.generation, request.genomes)
 
     def journalled(self, request: Request, row: int) -> Evaluation | None:
         """A row's evaluation, if an earlier attempt at the run has made it."""
@@ -110,12 +110,12 @@ class Round:
         self.evaluator, self.request, self._on_paid = evaluator, request, on_paid
         self._goes_singly = False
         self.waiting = deque(range(len(request.genomes)))  # the rows that have not been handed out
-        self._rows: list[Array] = []
+        self._places = np.full((len(request.genomes), 2), -1)  # of each row: its part, and its row in that
         self._parts: list[Evaluation] = []
         self._copies: dict[int, int] = {}  # rows that repeat an earlier one, where there is a cache
         self._missing = len(request.genomes)
         if first_rows := first_rows or request.first_rows:
-            self.put(self._piece([self.waiting.popleft() for _ in range(len(first_rows))]), first_rows)
+            self.put(self.piece([self.waiting.popleft() for _ in range(len(first_rows))]), first_rows)
         if evaluator.may_recall(request):
             self._recall()
 
@@ -129,16 +129,28 @@ class Round:
         """How many rows have their evaluation."""
         return len(self.request.genomes) - self._missing
 
+    @property
+    def is_in(self) -> Array:
+        """(n,): whether each row has its evaluation."""
+        return np.array([self.has(row) for row in range(len(self._places))], bool)
+
+    def has(self, row: int) -> bool:
+        return bool(self._places[self._copies.get(row, row), 0] >= 0)
+
+    def evaluation_of(self, row: int) -> Evaluation:
+        part, place = self._places[self._copies.get(row, row)].tolist()
+        return self._parts[part].take([place])
+
     def next_piece(self, most: int) -> Piece:
         """Hand out up to `most` rows, or all if the fitness must see the round whole."""
         request, count = self.request, len(self.waiting)
         if self._goes_singly:
             count = 1
-        elif self.evaluator.caller.may_split:
+        elif self.evaluator.caller.may_split(request.generation):
             count = min(count, most)
-        elif request.first == 0 and count > 1 and self._looks_square(count):
-            count -= 1  # in a square batch, a function of one genome would return the right shape by accident
-        return self._piece([self.waiting.popleft() for _ in range(count)])
+        else:
+            count -= self.looks_square(count)
+        return self.piece([self.waiting.popleft() for _ in range(count)])
 
     def put(self, piece: Piece, evaluation: Evaluation) -> None:
         """Take back a piece with its evaluation. Rows that this does not reach wait again."""
@@ -160,22 +172,20 @@ class Round:
 
     def evaluation(self) -> Evaluation:
         """Of the round or, if it is not complete, of the rows before the first that is missing."""
-        if len(self._parts) == 1 and len(self._rows[0]) == len(self.request.genomes):
-            return self._parts[0]
         if not self._parts:
             return Evaluation.failure(0, len(self.evaluator.plan.problem.objectives), "")
-        places = np.full(len(self.request.genomes) + 1, -1)
-        rows = np.concatenate(self._rows)
-        places[rows] = np.arange(len(rows))
-        places[list(self._copies)] = places[list(self._copies.values())]
-        return Evaluation.join(self._parts).take(places[: np.argmin(places)])
+        self._places[list(self._copies)] = self._places[list(self._copies.values())]
+        parts, places = self._places[: np.argmin(np.append(self._places[:, 0], -1))].T
+        rows = np.cumsum([0, *map(len, self._parts)])[parts] + places
+        joined = Evaluation.join(self._parts)
+        return joined if np.array_equal(rows, np.arange(len(joined))) else joined.take(rows)
 
-    def _piece(self, rows: list[int]) -> Piece:
+    def piece(self, rows: list[int]) -> Piece:
         request, places = self.request, np.array(rows)
         return Piece(request.island, request.generation, request.view, request.first + places, request.genomes[places])
 
     def _add(self, rows: Array, evaluation: Evaluation) -> None:
-        self._rows.append(rows)
+        self._places[rows, 0], self._places[rows, 1] = len(self._parts), np.arange(len(rows))
         self._parts.append(evaluation)
         self._missing -= len(rows)
 
@@ -184,7 +194,7 @@ class Round:
         self.waiting = deque()
         journalled = {row: known for row in rows if (known := self.evaluator.journalled(self.request, row))}
         is_cheap = all(known.longest < COSTLY_SECONDS for known in journalled.values())
-        if is_cheap and len(journalled) < len(rows) and not self.evaluator.caller.may_split:
+        if is_cheap and len(journalled) < len(rows) and not self.evaluator.caller.may_split(self.request.generation):
             journalled = {}  # a batch fitness may give other bits, or draw otherwise, for a part of the round
         for row in rows:
             first = first_of.setdefault(self.request.genomes[row].tobytes(), row)
@@ -192,13 +202,16 @@ class Round:
                 self._copies[row] = first
                 self._missing -= 1
             elif known := journalled.get(row):
-                self._on_paid(self._piece([row]), known)
+                self._on_paid(self.piece([row]), known)
                 self._add(np.array([row]), known)
             elif known := self.evaluator.recall(self.request, row):
                 self._add(np.array([row]), known)
             else:
                 self.waiting.append(row)
 
-    def _looks_square(self, count: int) -> bool:
+    def looks_square(self, count: int) -> bool:
+        """Whether so many rows are an island's first, and a function of one genome would return the right shape."""
+        if self.request.first or not 1 < count == len(self.request.genomes):
+            return False
         space = self.evaluator.plan.seen_by(self.request.view).space
-        return count == len(self.request.genomes) == space.decode(self.request.genomes[:1]).shape[-1]
+        return bool(count == space.decode(self.request.genomes[:1]).shape[-1])

@@ -33,7 +33,8 @@ def log_columns(problem: Problem) -> list[str]:
 class GenerationLog:
     """The notes of one job. After `finish`, its attributes are the report's."""
 
-    def __init__(self, plan: Plan, recipe: Recipe, context: Context, job: Job) -> None:
+    def __init__(self, plan: Plan, recipe: Recipe, context: Context, job: Job, late: int) -> None:
+        self._logged = context.evaluations - late  # before this job
         self.plan, self.recipe, self.context, self.job = plan, recipe, context, job
         most = (job.until + 1 - job.first) * (plan.allocation.pace or 1)
         self.rows = np.zeros((most, OBJECTIVES + 2 * len(plan.problem.objectives)))
@@ -88,7 +89,7 @@ class GenerationLog:
         self._merge()
         problem, rounds = self.plan.problem, len(self.generations)
         rows, self.operator_counts = self.rows[:rounds], self.operator_counts[:rounds]
-        rows[:, EVALUATIONS] = np.add.accumulate(self._sizes) + (self.job.state.evaluations if self.job.state else 0)
+        rows[:, EVALUATIONS] = np.add.accumulate(self._sizes) + self._logged
         rows[:, SECONDS] = self._seconds
         rows[:, OBJECTIVES:] *= problem.signs.repeat(2)
         if self._leaders:

@@ -16,9 +16,10 @@ from ...problems.compiled.random import random_state
 from ..settings.plan import Plan
 from .compiled_loop import run_compiled
 from .generation_log import FAILED, GenerationLog
+from .late import LATE, Late, Leeway, Partial, sorted_out
 from .messages import Failure, IslandState, Job, Migrants, Paid, Report, Request
 
-Work = Generator[Request, Evaluation, Report]
+Work = Generator[Request, Evaluation | Partial, Report]
 
 RESTING = "resting/"  # in an island's memory, what belongs to the recipes whose turn it is not
 
@@ -45,22 +46,27 @@ class _Island:
             problem=plan.seen_by(recipe.view),
             size=recipe.population,
             population=before.population,
-            memory={key: array.copy() for key, array in before.memory.items() if not key.startswith(RESTING)},
+            memory={key: array.copy() for key, array in before.memory.items() if not key.startswith((RESTING, LATE))},
             weights=recipe.weights,
             island=job.island,
             islands=plan.run.islands,
             evaluations=before.evaluations,
-            batch=plan.island_batch,
         )
         self.resting = {key: array for key, array in before.memory.items() if key.startswith(RESTING)}
-        self.log = GenerationLog(plan, recipe, self.context, job)
+        self.late = Late.within(before.memory)
+        self.leeway = Leeway(recipe.strategy, self.context, self.late, plan.run.seed)
+        self.log = GenerationLog(plan, recipe, self.context, job, len(self.late.numbers))
         self.failures: list[Failure] = []
         self.paid: list[Paid] = []
         self.is_cut_short, self.wanted = False, 0
 
     def work(self) -> Work:
+        if self.job.is_last:
+            yield from self._wait_for_late()
+            return self._report(np.zeros(0, bool))
         if self.job.state and self.plan.recipe(self.job.island, self.before.generation) is not self.recipe:
             self._change_recipe()
+        self._suit_batch(self.before.generation)
         kept, is_new = self._receive(self.job.arrivals), self.job.state is None or self.before.is_restarted
         if is_new and not self.recipe.strategy.keeps_population:
             self._admit_earlier()
@@ -77,10 +83,20 @@ class _Island:
                 Population.scored(self.plan.problem, self.recipe.weights, genomes, known.objectives, known.violation)
             )
 
-    def _rounds(self) -> Generator[Request, Evaluation, None]:
-        job, recipe, context, random = self.job, self.recipe, self.context, self.random
-        strategy, target = recipe.strategy, self.plan.stopping.target if self.plan.is_allocated else None
+    def _wait_for_late(self) -> Generator[Request, Evaluation | Partial, None]:
+        self.is_halted = self.leeway.is_last = True
+        if len(self.late.numbers):
+            generation, none = self.job.first, self.late.genomes[:0]
+            answer = yield Request(self.job.island, generation, self.context.evaluations, None, none, None, self.leeway)
+            assert isinstance(answer, Partial)
+            self._take_partial(generation, none, answer, is_initial=False)
+
+    def _rounds(self) -> Generator[Request, Evaluation | Partial, None]:
+        plan, job, recipe, context, random = self.plan, self.job, self.recipe, self.context, self.random
+        strategy, target, leeway = recipe.strategy, plan.stopping.target if plan.is_allocated else None, self.leeway
         for generation in self._turns():
+            if plan.run.batch or plan.resolved["later_batches"]:
+                self._suit_batch(generation)
             room = job.cap - context.evaluations
             if room <= 0:
                 self.is_halted, self.wanted = True, context.evaluations + 1
@@ -100,30 +116,57 @@ class _Island:
                     self.paid.append(Paid(context.remaining, checksum, None))
                     return
                 genomes = asked[: int(room)]
-            evaluation = paid.evaluation if paid and paid.checksum == checksum else None
-            if evaluation is None or len(evaluation) < len(genomes):
-                evaluation = yield Request(
-                    job.island, generation, context.evaluations, recipe.view, genomes, evaluation
+            answer = paid.evaluation if paid and paid.checksum == checksum else None
+            if answer is None or (isinstance(answer, Evaluation) and len(answer) < len(genomes)):
+                leeway.room, leeway.is_last, leeway.is_initial = (
+                    room - len(genomes),
+                    self.is_halted,
+                    initial is not None,
                 )
-            self.paid.append(Paid(context.remaining, checksum, evaluation))
-            count = len(evaluation.violation)
-            if count < len(genomes):
-                self.is_halted = self.is_cut_short = True
-                genomes = genomes[:count]
-                if not count:
-                    return
-            brood = Brood.scored(context.problem, recipe.weights, genomes, evaluation.objectives, evaluation.violation)
-            brood.evaluation = evaluation
-            context.evaluations += count
-            self.credit -= count
+                answer = yield Request(
+                    job.island, generation, context.evaluations, recipe.view, genomes, answer, leeway
+                )
+            self.paid.append(Paid(context.remaining, checksum, answer))
             self.empty_asks = 0
-            self.is_halted = count < len(asked)
-            self.log.add(generation, brood, self._tell(brood, is_initial=initial is not None))
-            if evaluation.errors:
-                self._note_failures(generation, brood)
-            if self.is_halted or (target is not None and meets_target(self.plan, brood)):
+            if isinstance(answer, Partial):
+                brood = self._take_partial(generation, genomes, answer, initial is not None)
+            else:
+                if (count := len(answer.violation)) < len(genomes):
+                    self.is_halted = self.is_cut_short = True
+                    genomes = genomes[:count]
+                    if not count:
+                        return
+                brood = Brood.scored(context.problem, recipe.weights, genomes, answer.objectives, answer.violation)
+                brood.evaluation = answer
+                context.evaluations += count
+                self.credit -= count
+                self._note(generation, brood, self._tell(brood, is_initial=initial is not None))
+            if self.is_halted or (target is not None and meets_target(plan, brood)):
                 self.is_halted = True
                 return
+
+    def _suit_batch(self, generation: int) -> None:
+        """The larger a round, the longer it waits for its slowest call, and early on it gains little by its size."""
+        plan, context, strategy = self.plan, self.context, self.recipe.strategy
+        context.batch, context.copies = plan.island_batch(self.recipe, generation), plan.copies_at(generation)
+        if not (strategy.spares_rows and plan.run.stragglers == "overtake"):
+            context.batch = int(min(context.batch, max(strategy.first_batch, context.evaluations // 8)))
+
+    def _take_partial(self, generation: int, genomes: Array, answer: Partial, is_initial: bool) -> Brood:
+        """Returns all that has come in."""
+        context, operator_counts = self.context, None
+        brood, joining, arrived = sorted_out(self.late, context.evaluations, genomes, answer, context)
+        context.evaluations += len(genomes) + len(answer.added)
+        self.credit -= len(genomes)
+        if len(genomes):
+            operator_counts = self._tell(brood, is_initial)
+        if joining is not None and self.is_halted:
+            context.population = leader_and_brood(context.population, joining)
+        elif joining is not None:
+            self._admit(joining)
+        if len(arrived):
+            self._note(generation, arrived, operator_counts)
+        return arrived
 
     def _turns(self) -> Iterator[int]:
         """The generation of each round. At a fixed pace, one may hold several rounds."""
@@ -144,12 +187,14 @@ class _Island:
         else:
             operator_counts = strategy.tell(self.random, brood, context)
             if not strategy.keeps_population:
-                context.population = leader_and_brood(context.population, brood)
+                known = brood if brood.is_in is None or not brood.is_in.any() else brood.take(brood.rows_in)
+                context.population = leader_and_brood(context.population, known)
         return operator_counts
 
-    def _note_failures(self, generation: int, brood: Brood) -> None:
-        problem = self.context.problem
-        for row, error in sorted((brood.evaluation.errors or {}).items()):
+    def _note(self, generation: int, brood: Brood, operator_counts: Array | None) -> None:
+        self.log.add(generation, brood, operator_counts)
+        problem, errors = self.context.problem, brood.evaluation.errors
+        for row, error in sorted(errors.items()) if errors else ():
             solution = problem.text(problem.space.decode(brood.genomes[row : row + 1])[0])
             self.failures.append(Failure(generation, self.job.island, solution, error))
 
@@ -206,7 +251,7 @@ class _Island:
             evaluations=context.evaluations,
             population=context.population,
             random=self.random,
-            memory=context.stored() | self.resting,
+            memory=context.stored() | self.resting | self.late.packed(LATE),
             rounds=before.rounds + len(log.generations),
             last_round=log.generations[-1] if log.generations else before.last_round,
             credit=min(self.credit, 0.0) if self.job.pace == np.inf else self.credit,

@@ -9,6 +9,7 @@ from ...base.arrays import Array
 from ...operators import Population
 from ...problems import Evaluation
 from .archive import Archive
+from .late import Late, Leeway, Partial
 
 EMPTY_ASKS_OF_IDLE = 20
 OUTSIDE_THE_SEARCH = -1  # the `island` of a solution or an evaluation that no island made
@@ -32,6 +33,11 @@ class IslandState:
     emigrants: Population | None = None  # at the end of an epoch, if its strategy chooses them
 
     @property
+    def late(self) -> list[int]:
+        """The numbers of the evaluations that it has gone on without."""
+        return [int(number) for number in Late.within(self.memory).numbers]
+
+    @property
     def is_idle(self) -> bool:
         """Whether its strategy seems to have nothing left to try."""
         return self.empty_asks >= EMPTY_ASKS_OF_IDLE
@@ -51,7 +57,7 @@ class Paid(NamedTuple):
 
     remaining: float  # what the strategy was told was left, by which it may have gone
     checksum: int  # of the genomes that it asked for
-    evaluation: Evaluation | None  # None if the job ended before it
+    evaluation: Evaluation | Partial | None  # None if the job ended before it
 
 
 @dataclass(slots=True)
@@ -68,6 +74,7 @@ class Job:
     is_recorded: bool = False
     paid: Sequence[Paid] = ()
     may_cut: bool = True  # whether a round that does not fit under the cap is evaluated in part, or not at all
+    is_last: bool = False  # if so, it asks for nothing, and waits for its late genomes
 
     @property
     def first(self) -> int:
@@ -85,6 +92,7 @@ class Request:
     view: str | None
     genomes: Array
     first_rows: Evaluation | None = None  # that an earlier attempt at the job has evaluated
+    leeway: Leeway | None = None  # of an island's round
 
     @property
     def is_repeat(self) -> bool:

@@ -24,6 +24,7 @@ PIECE_SECONDS = 0.1  # from which cheap evaluations together are worth a line
 REMOTE_SECONDS = 0.2  # and in an object store, a file
 SYNC_SECONDS = 0.2  # the most work that a crash of the whole machine may cost
 FILE_ROWS = 1000
+FOR_GOOD = 2**62  # the end of a file with genomes from outside the rounds, which no count of evaluations covers
 
 
 @dataclass
@@ -34,7 +35,7 @@ class _File:
 
     def note(self, island: int, numbers: list[int]) -> None:
         self.rows += len(numbers)
-        self.ends[island] = max(self.ends.get(island, 0), max(numbers) + 1)
+        self.ends[island] = max(self.ends.get(island, 0), max(numbers) + 1 if min(numbers) >= 0 else FOR_GOOD)
 
 
 class FolderJournal:

@@ -104,7 +104,9 @@ class FolderRecorder:
         may_hold_secrets = self.plan.resolved["problem"]["name"] == "command"
         run_file = "" if may_hold_secrets else to_toml(self.plan.resolved)
         save_checkpoint(self.folder, Checkpoint(self.state, self.log_ends, self.origin, run_file))
-        self.journal.drop_covered([island.evaluations for island in self.state.islands])
+        self.journal.drop_covered(
+            [min([one.evaluations, *(n for n in one.late if n >= 0)]) for one in self.state.islands]
+        )
         self._saved = self.state
 
     def _put_rebuilt_logs_in_place(self) -> None:

@@ -52,7 +52,8 @@ class Origin:
 
 def identity_of(plan: Plan) -> dict[str, Any]:
     """All that shapes the course of a run, as JSON. Limits only say where it ends, and files may move."""
-    settings = plain({key: value for key, value in plan.resolved.items() if key not in ("format", *STOP_KEYS)})
+    changing = ("format", "later_batches", "arrivals", *STOP_KEYS)
+    settings = plain({key: value for key, value in plan.resolved.items() if key not in changing})
     if plan.earlier:
         settings["earlier"] = plan.earlier.digest
     for key in FITNESS_KEYS_WITHOUT_EFFECT:

@@ -3,11 +3,14 @@
 import math
 import time
 
+import numpy as np
+
 from ...base.kernels import loading_seconds
 from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..island.messages import Job, Report
 from ..settings.plan import ENDLESS, Plan
+from .overtaking import PATIENCE, AtHome
 
 PIECE_SECONDS = 0.02  # cheap evaluations are gathered into pieces of about this length, and quick jobs likewise
 SLOW_SECONDS = 0.05  # after a call that takes this long, islands come home, where there is a journal
@@ -24,6 +27,7 @@ class Pace:
         self.plan = plan
         self.pieces = 0
         self.busy_seconds = 0.0  # of all workers together
+        self._round_seconds = self._straggling_seconds = 0.0  # of all rounds that went piece by piece
         self.genome_seconds = math.inf  # the longest call of the last piece
         self._mean_seconds = 0.0  # of a genome, lately
         self._streak = 0 if plan.problem.calls_user_code else CHEAP_STREAK
@@ -45,6 +49,18 @@ class Pace:
         self.genome_seconds = found.longest
         self._streak = 0 if found.longest >= SLOW_SECONDS else self._streak + len(found)
         self._note_mean(float(found.durations.mean()), len(found))
+
+    @property
+    def straggling(self) -> float:
+        """The share of the rounds' time that going on without the slowest calls would have saved."""
+        return min(self._straggling_seconds / self._round_seconds, 1.0) if self._round_seconds else 0.0
+
+    def note_round(self, one: AtHome, now: float) -> None:
+        leeway, durations = one.round.request.leeway, sorted(one.durations)
+        if leeway and durations and (median := durations[len(durations) // 2]) >= COSTLY_SECONDS:
+            self._round_seconds += now - one.opened_at
+            if leeway.can_go_on(np.arange(len(one.round.request.genomes)) > 0):
+                self._straggling_seconds += max(durations[-1] - PATIENCE * median, 0.0)
 
     def note_slow_call(self) -> None:
         self._streak = 0

@@ -9,6 +9,7 @@ from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..island.archive import EMPTY, Archive
 from ..island.caller import Piece
+from ..island.messages import IslandState
 from ..settings.plan import Plan
 
 UNMERGED_PIECES = 200
@@ -30,7 +31,7 @@ class Findings:
         self.plan = plan
         self.spent: dict[int, int] = {}  # by island, before its open round
         self.called_off = 0  # finished evaluations that stood behind an unfinished one in their round
-        self.unlogged: list[tuple[Piece, Evaluation]] = []  # costly ones, until `forget_until` their generation
+        self.unlogged: list[tuple[Piece, Evaluation]] = []  # costly ones, until `forget_logged`
         self._unmerged: list[tuple[Piece, Evaluation]] = []
         self._front = EMPTY
 
@@ -45,9 +46,16 @@ class Findings:
             if len(self._unmerged) >= UNMERGED_PIECES:
                 self.front()
 
-    def forget_until(self, generation: int) -> None:
-        """Once the logs have reached it."""
-        self.unlogged = [found for found in self.unlogged if found[0].generation > generation]
+    def forget_logged(self, states: list[IslandState]) -> None:
+        """Once the logs have reached these states."""
+        late = {
+            (island, number) for island, state in enumerate(states if self.unlogged else ()) for number in state.late
+        }
+        self.unlogged = [
+            (piece, found)
+            for piece, found in self.unlogged
+            if piece.generation > states[0].generation or (piece.island, piece.numbers[0]) in late
+        ]
 
     def front(self) -> Archive:
         if self._unmerged:

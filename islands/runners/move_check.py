@@ -58,7 +58,7 @@ class MoveCheck:
         if not (is_fit.any() or self._untelling == 1):
             return
         row = int((is_fit if is_fit.any() else is_finite).argmax())
-        rows = slice(row, row + 1) if self.caller.may_split else slice(len(values))
+        rows = slice(row, row + 1) if self.caller.may_split(piece.generation) else slice(len(values))
 
         def ask(attempt: int) -> Evaluation:
             """The first attempt is seeded as the worker's call was, and the others show any noise."""

@@ -67,7 +67,7 @@ class Pool(ABC):
 
     backend: ClassVar[str]
     is_elsewhere: ClassVar[bool] = True  # whether its work goes on while the caller does other things
-    takes_whole_rounds: ClassVar[bool] = False
+    is_by_hand: ClassVar[bool] = False  # whether the user takes genomes from the open rounds, and no task is made
     shares_objects = False  # whether its workers call the very objects of a parcel, and not copies
     may_buy = False  # whether workers beyond `room` make a cluster grow
     startup_seconds = 0.0
@@ -87,6 +87,10 @@ class Pool(ABC):
     def room(self) -> int:
         """How many workers there are cores for, without any new machine."""
         return self.size
+
+    def now(self) -> float:
+        """Seconds, by the clock that its tasks take their time on."""
+        return time.monotonic()
 
     def submit(self, task: Task) -> None:
         """Queue a task.

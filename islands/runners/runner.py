@@ -4,6 +4,7 @@ An island whose round goes piece by piece stays *at home*, in this process. Whic
 timing, and changes no result.
 """
 
+import bisect
 import contextlib
 import functools
 import heapq
@@ -12,7 +13,7 @@ import secrets
 import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from ...base.errors import FitnessError, NoResult
@@ -24,12 +25,14 @@ from ..island.agreement import values_of
 from ..island.caller import Piece
 from ..island.evaluator import Evaluator, Round
 from ..island.island import Work, work_on
+from ..island.late import Partial
 from ..island.messages import Job, JobError, Outcome, Report, Request
 from ..settings.plan import Plan
 from .costs import Pace
 from .findings import Activity, Findings
 from .island_actor import IslandActor
 from .move_check import MoveCheck
+from .overtaking import AtHome, Haste, Overtaking
 from .parcel import Parcel
 from .placement import Placement
 from .pool import Cause, Failure, Pool, Task
@@ -46,16 +49,6 @@ class Recovery(NamedTuple):
     generation: int  # the last of the job
     attempt: int
     cause: str
-
-
-@dataclass(slots=True, eq=False)
-class _AtHome:
-    """A job that waits for its open round. Without `job` and `work`, it is a round outside the search."""
-
-    job: Job | None
-    work: Work | None
-    round: Round
-    error: tuple[int, Exception] | None = None  # the first row that is known to stop the run, and why
 
 
 @contextlib.contextmanager
@@ -84,10 +77,12 @@ class Runner:
         self.pace, self.findings = Pace(plan), Findings(plan)
         self.move_check = MoveCheck(plan, where.setup)
         self.has_seen_crash = False
+        self.latest_generation = -1  # in which a round has been opened
+        self.overtaking = Overtaking([], lambda _: None, False) if plan.run.stragglers == "overtake" else None
         self._use(pool)
         self._queue: list[tuple[int, int, Job]] = []
-        self._at_home: list[_AtHome] = []  # the longest waiting comes first
-        self._out: dict[Task, _AtHome | None] = {}  # None for whole jobs
+        self.at_home: list[AtHome] = []  # the smallest come first, since a chain of small rounds takes longest
+        self._out: dict[Task, AtHome | None] = {}  # None for whole jobs
         self._finished: deque[Outcome] = deque()
         self._first_error: JobError | None = None
         self._deadline = math.inf
@@ -116,28 +111,62 @@ class Runner:
         while not self._finished:
             if self._queue and self._start_next():
                 continue
-            if self._at_home and self.pace.pieces and self._clock() > self._deadline:
+            if self._clock() > self._deadline and self.pace.pieces and any(one.job for one in self.at_home):
                 self._call_off()
             elif not self._take_an_answer() or time.monotonic() > pause_at:
                 break
         return self._finished.popleft() if self._finished else None
 
+    def drop_jobs(self) -> None:
+        """After the search. Only the genomes that islands have gone on without stay under way."""
+        for one in [one for one in self.at_home if one.job]:
+            self._leave(one)
+        self._out = {task: one for task, one in self._out.items() if one}
+        self._queue, self._finished, self._first_error = [], deque(), None
+
     def evaluate(self, request: Request) -> Generator[None, None, Evaluation]:
-        """Before or after the search: drop any jobs, and evaluate a round of no island. It yields to pause."""
-        alone = _AtHome(None, None, Round(self.evaluator, request))
-        self._queue, self._at_home, self._out, self._first_error = [], [], {}, None
-        self._wait_for_round(alone)
-        while self._at_home:
+        """Before or after the search: drop any work, and evaluate a round of no island. It yields to pause."""
+        self.drop_jobs()
+        self.at_home, self._out = [], {}
+        alone = self.open_alone(request)
+        while self.at_home:
             self._take_an_answer()
             yield
         if alone.error:
             raise alone.error[1]
         return alone.round.evaluation()
 
+    def open_alone(self, request: Request) -> AtHome:
+        """A round that no island waits for."""
+        alone = AtHome(None, None, Round(self.evaluator, request, None, self.findings.add))
+        if not alone.round.is_complete:
+            self._wait_for_round(alone)
+        return alone
+
+    def go_on(self, one: AtHome, haste: Haste = Haste.NONE) -> bool:
+        """Let an island have the answer to its round, if that can be given. Returns whether it could."""
+        job, work, request = one.job, one.work, one.round.request
+        if not (job and work):
+            return False
+        try:
+            answer = self._answer_to(one, haste)
+        except Exception as error:
+            self._leave(one)
+            self._finish(job, JobError(request.generation, job.island, error))
+            return True
+        if answer is not None:
+            one.job = one.work = None
+            one.due = math.inf
+            if one.round.is_complete:
+                self.pace.note_round(one, self.pool.now())
+                self._leave(one)
+            self._advance(job, work, answer, request.generation)
+        return answer is not None
+
     def activity(self) -> Activity:
         """How the unfinished jobs are getting on."""
         workers = self.pool.at_once if self.pool.is_elsewhere else 0
-        evaluations = self.findings.evaluations + sum(one.round.done for one in self._at_home if one.job)
+        evaluations = self.findings.evaluations + sum(one.uncounted for one in self.at_home)
         return Activity(evaluations, self.findings.front(), min(len(self._out), workers), workers)
 
     def take_recoveries(self) -> list[Recovery]:
@@ -159,7 +188,7 @@ class Runner:
     def _use(self, pool: Pool) -> None:
         self.pool, caller = pool, self.evaluator.caller
         self.move_check.is_done |= pool.shares_objects
-        if not pool.is_elsewhere or pool.takes_whole_rounds:
+        if not pool.is_elsewhere or pool.is_by_hand:
             self._parcel = Parcel(lambda: caller.call_briefly, self.where.setup)
         else:
             needed_for = "workers" if self.where.is_elsewhere else "The time-out (fitness.timeout)"
@@ -168,9 +197,9 @@ class Runner:
 
     @property
     def _goes_whole(self) -> bool:
-        """A cache, a journal to replay and a genome to blame are all at home."""
+        """A cache, late genomes, a journal to replay and a genome to blame are all at home."""
         pool, policy = self.pool, self.plan.fitness
-        if not pool.is_elsewhere or pool.takes_whole_rounds or policy.timeout or policy.cache or self.has_seen_crash:
+        if not pool.is_elsewhere or self.overtaking or policy.timeout or policy.cache or self.has_seen_crash:
             return False
         is_checked = self.move_check.is_done or not self.move_check.is_needed(self._parcel)
         return is_checked and not self._first_error and self.pace.suits_whole_jobs(pool.size)
@@ -178,7 +207,7 @@ class Runner:
     def _start_next(self) -> bool:
         """Returns False if the next job has to wait."""
         job = self._queue[0][-1]
-        if not self.pool.is_elsewhere and self._at_home:
+        if not self.pool.is_elsewhere and any(one.job for one in self.at_home):
             return False
         if not self._goes_whole or self.evaluator.has_journalled(job) or self._clock() > self._deadline:
             self._start_at_home(heapq.heappop(self._queue)[-1])
@@ -196,10 +225,15 @@ class Runner:
     def _start_at_home(self, job: Job) -> None:
         self._advance(job, work_on(self.plan, job), None)
 
-    def _advance(self, job: Job, work: Work, evaluation: Evaluation | None, generation: int | None = None) -> None:
+    def _advance(
+        self, job: Job, work: Work, evaluation: Evaluation | Partial | None, generation: int | None = None
+    ) -> None:
         """Take a job on until it is finished, or waits for a round that goes piece by piece."""
         send, quickly, pace = work.send, self.evaluator.evaluate_quickly, self.pace
-        is_direct, pause_at = pace.pieces and not self.pool.is_elsewhere, time.monotonic() + PAUSE_SECONDS
+        is_direct, pause_at = (
+            pace.pieces and not (self.pool.is_elsewhere or self.overtaking),
+            time.monotonic() + PAUSE_SECONDS,
+        )
         generation = job.first if generation is None else generation
         try:
             while True:
@@ -214,67 +248,85 @@ class Runner:
                     pace.genome_seconds = evaluation.longest
                     if pace.genome_seconds < COSTLY_SECONDS and len(evaluation.violation) == len(request.genomes):
                         continue
-                opened = Round(self.evaluator, request, evaluation, self.findings.add)
+                one = AtHome(job, work, Round(self.evaluator, request, evaluation, self.findings.add), self.pool.now())
                 self.findings.spent[job.island] = request.first
-                if not opened.is_complete:
-                    self._wait_for_round(_AtHome(job, work, opened))
+                self.latest_generation = max(self.latest_generation, generation)
+                if self.overtaking:
+                    self.overtaking.open(one, self.open_alone)
+                if (evaluation := self._answer_to(one, Haste.NONE)) is None:
+                    self._wait_for_round(one)
                     return
-                evaluation = opened.evaluation()
+                if not one.round.is_complete:  # as a stored run has gone on without some of it
+                    one.job = one.work = None
+                    self._wait_for_round(one)
         except StopIteration as end:
             self._finish(job, end.value)
         except Exception as error:
             self._finish(job, JobError(generation, job.island, error))
 
-    def _wait_for_round(self, one: _AtHome) -> None:
-        if not one.round.is_complete:
-            self._at_home.append(one)
+    def _answer_to(self, one: AtHome, haste: Haste) -> Evaluation | Partial | None:
+        if self.overtaking:
+            return self.overtaking.answer(one, haste)
+        return one.round.evaluation() if one.round.is_complete else None
+
+    def _wait_for_round(self, one: AtHome) -> None:
+        bisect.insort(self.at_home, one, key=lambda one: len(one.round.request.genomes))
 
     def _finish(self, job: Job, outcome: Report | JobError) -> None:
         self._finished.append((job, outcome))
         if isinstance(outcome, Report):
             self.findings.spent[job.island] = outcome.state.evaluations
             self.pace.note_job(job, outcome)
-            if not (self.pool.is_elsewhere or self._at_home) and (
+            if not (self.pool.is_elsewhere or self.at_home) and (
                 cores := self.pace.cores_worth_taking(self.where.spare_cores)
             ):
                 self._use(Placement(workers=cores).pool(self.plan.fitness, cores, has_user_code=False))
         elif not (self._first_error and self._first_error.comes_before(outcome.generation, outcome.island)):
             self._first_error = outcome  # the run cannot get past it, so no later round is paid for
-            for one in list(self._at_home):
+            for one in list(self.at_home):
                 if one.job and outcome.comes_before(one.round.request.generation, one.job.island):
                     self._leave(one)
                     self._finished.append((one.job, outcome))
 
-    def _take_an_answer(self, seconds: float = PAUSE_SECONDS) -> bool:
-        """Returns False if the pool had none to give back in time."""
+    def _take_an_answer(self) -> bool:
+        """Returns False if the pool had none to give back in time, and no round could go on without it."""
         self._hand_out()
-        finished = self.pool.collect(seconds)
+        due = min(self.at_home, key=lambda one: one.due, default=None) if self.overtaking else None
+        finished = self.pool.collect(min(max(due.due - self.pool.now(), 0.0), PAUSE_SECONDS) if due else PAUSE_SECONDS)
         if finished and finished[0] in self._out:  # else its job was dropped
             task, answer = finished
             if one := self._out.pop(task):
-                self._take_piece(one, task.content, answer)
+                del one.starts[task]
+                self.take_piece(one, task.content, answer)
             else:
                 self._take_jobs(task.content, answer)
-            if self.pool.is_elsewhere:
+            if self.pool.is_elsewhere and not self._finished:  # else the next job's round may have to go first
                 self._hand_out()
+        elif due and due.due <= self.pool.now():
+            due.due = math.inf  # until more of it has come in
+            return self.go_on(due, Haste.IF_ABLE)
         return finished is not None
 
     def _hand_out(self) -> None:
         pool, limit = self.pool, self.plan.fitness.timeout
-        for one in self._at_home:
-            most = len(one.round.request.genomes)
-            if not pool.takes_whole_rounds:
-                most = 1 if limit or self.has_seen_crash else min(self.pace.piece_size, -(-most // pool.at_once))
+        for one in [] if pool.is_by_hand else self.at_home:
+            even_part = -(-len(one.round.request.genomes) // pool.at_once)
+            most = 1 if limit or self.has_seen_crash else min(self.pace.piece_size, even_part)
             while one.round.waiting:
                 if len(self._out) >= pool.at_once + bool(limit):  # the next call may show that a first was setting up
                     if pool.backend == "ray" and not self.where.workers and most == 1:  # more actors would be sooner
                         pool.resize(max(pool.size, min(pool.room, len(self._out) + len(one.round.waiting))))
                     return
-                self._submit(
-                    Task(self._parcel, one.round.next_piece(most), None if pool.takes_whole_rounds else limit), one
-                )
+                task = Task(self._parcel, one.round.next_piece(most), limit)
+                one.starts[task] = pool.now()
+                self._submit(task, one)
+                self._set_due(one)
 
-    def _submit(self, task: Task, one: _AtHome | None) -> None:
+    def _set_due(self, one: AtHome) -> None:
+        if one.job and self.plan.run.stragglers == "overtake":
+            one.due = one.overtaken_at()
+
+    def _submit(self, task: Task, one: AtHome | None) -> None:
         self._out[task] = one
         self.pool.submit(task)
 
@@ -296,7 +348,8 @@ class Runner:
                     continue
             self._finish(job, outcome)
 
-    def _take_piece(self, one: _AtHome, piece: Piece, answer: Evaluation | Failure) -> None:
+    def take_piece(self, one: AtHome, piece: Piece, answer: Evaluation | Failure) -> None:
+        """Take in what has come of some rows of an open round."""
         opened = one.round
         if isinstance(answer, Failure) and answer.cause is Cause.CRASH:
             self.has_seen_crash = True
@@ -310,16 +363,20 @@ class Runner:
         if isinstance(answer, Evaluation):
             opened.put(piece, answer)
             self.pace.note_piece(answer)
+            one.durations += answer.durations.tolist()
+            self._set_due(one)
         if one.error:
             opened.withhold_from(one.error[0])
-        if opened.is_complete or (one.error and len(opened.evaluation()) >= one.error[0]):
+        if one.error and len(opened.evaluation()) >= one.error[0]:
             self._leave(one)
-            if one.job and one.error:
+            if one.job:
                 self._finish(one.job, JobError(opened.request.generation, one.job.island, one.error[1]))
-            elif one.job and one.work:
-                self._advance(one.job, one.work, opened.evaluation(), opened.request.generation)
+        elif opened.is_complete and not one.job:
+            self._leave(one)
+        for waiting in [other for other in self.at_home if other.job and other.job.island == opened.request.island]:
+            self.go_on(waiting)
 
-    def _after_failure(self, one: _AtHome, piece: Piece, failure: Failure) -> Any:
+    def _after_failure(self, one: AtHome, piece: Piece, failure: Failure) -> Any:
         """The evaluation that stands for a failed piece, or None if the failure is to stop the run."""
         error, row = failure.exception(), int(piece.numbers[0]) - one.round.request.first
         if failure.cause is Cause.CRASH and self.plan.fitness.on_error == "stop":
@@ -333,9 +390,10 @@ class Runner:
             one.error = row, error
         return None
 
-    def _leave(self, one: _AtHome) -> None:
-        self._at_home.remove(one)
-        self._out = {task: owner for task, owner in self._out.items() if owner is not one}
+    def _leave(self, one: AtHome) -> None:
+        self.at_home.remove(one)
+        for task in one.starts:
+            self._out.pop(task, None)
 
     def _call_off(self) -> None:
         """End the jobs at home with the evaluations that they have."""
@@ -347,7 +405,7 @@ class Runner:
                 self._take_jobs(task.content, answer)
             elif isinstance(answer, Evaluation):
                 one.round.put(task.content, answer)
-        for one in list(self._at_home):
+        for one in [one for one in self.at_home if one.job]:
             assert one.job
             assert one.work
             first_rows = one.round.evaluation()

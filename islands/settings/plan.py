@@ -26,7 +26,18 @@ from .layers import layered
 from .overlay import only, table_of
 from .recipe import Recipe, make_recipe, objective_weights
 from .run_file import upgraded, users_code_in
-from .schema import KEYS, RUN_KEYS, STOP_KEYS, TABLES, AllocationPolicy, FitnessPolicy, Migration, RunSettings, Stopping
+from .schema import (
+    ARRIVALS,
+    KEYS,
+    RUN_KEYS,
+    STOP_KEYS,
+    TABLES,
+    AllocationPolicy,
+    FitnessPolicy,
+    Migration,
+    RunSettings,
+    Stopping,
+)
 from .topology import Topology
 
 Section = TypeVar("Section")
@@ -35,6 +46,7 @@ ENDLESS = 2**62
 MOST_REPEATS = 400
 COPIES_OF_AN_INDIVIDUAL = 4  # residents, children and their copies in a job and a checkpoint
 COPIES_OF_A_BATCH, MAX_BATCH_BYTES = 10, 2**29  # the copies are those of CMA-ES, which makes the most
+WORKERS_TO_A_COPY, MOST_COPIES = 16, 3
 WORKING_FRONT = 1000
 RECORDED_EVALUATIONS, RECORDED_BYTES = 100_000, 2**26  # the most that are recorded unasked
 
@@ -93,14 +105,34 @@ class Plan:
         is_own_problem = not self.problem.calls_user_code and self.problem.source is not None
         return is_own_problem and not list(users_code_in(self.resolved))
 
-    @property
-    def island_batch(self) -> int:
+    def batch_at(self, generation: int) -> int:
+        """How many genomes may be under way at once."""
+        batch = self.run.batch or 1
+        for first, later in self.resolved["later_batches"] or ():
+            batch = later if first <= generation else batch
+        return batch
+
+    def change_batch(self, generation: int, batch: int) -> None:
+        """From a generation on in which nothing has been asked for yet. The caller stores `resolved` anew."""
+        _check_memory(self, batch)
+        earlier = [change for change in self.resolved["later_batches"] or () if change[0] < generation]
+        self.resolved["later_batches"] = [*earlier, (generation, batch)]
+
+    def island_batch(self, recipe: Recipe, generation: int) -> int:
         """The fewest genomes that a round should have.
 
-        Several islands keep twice the batch ready, so that workers have enough while one waits for a straggler.
+        Islands without shares keep twice the batch ready, so that workers have enough while one waits for a straggler.
         """
-        batch = self.run.batch or 1
-        return -(-2 * batch // max(self.run.islands, 2)) if batch > 1 else 1
+        if (batch := self.batch_at(generation)) == 1:
+            return 1
+        if self.has_one_leader:
+            return recipe.strategy.suited_batch(batch, self.problem)
+        return -(-2 * batch // max(self.run.islands, 2))
+
+    def copies_at(self, generation: int) -> int:
+        """How many near copies of each genome are worth asking for, in a round that needs every one."""
+        spare = self.batch_at(generation) // WORKERS_TO_A_COPY if self.run.stragglers == "overtake" else 1
+        return min(max(spare, 1), MOST_COPIES)
 
     @functools.cached_property
     def budget(self) -> int | None:
@@ -136,7 +168,7 @@ class Plan:
         is_smooth = isinstance(self.problem.space, Reals) and not self.problem.noisy
         return is_smooth and self.is_allocated and len(self.problem.objectives) == 1
 
-    @property
+    @functools.cached_property
     def has_one_leader(self) -> bool:
         """Whether one island does most of an epoch's work, so that more cores would only wait for it."""
         return any(recipe.share is not None for recipe in self.recipes)
@@ -228,6 +260,7 @@ def make_plan(table: Mapping[str, Any], problem: Problem | None = None) -> Plan:
     shared = {key: value for key, value in filled_in[0].items() if all(one.get(key) == value for one in filled_in)}
     shared["weights"] = weights.tolist()
     resolved = {"format": FORMAT} | asdict(run) | asdict(stopping) | shared
+    resolved["arrivals"] = ARRIVALS if run.arrivals or run.stragglers == "overtake" else None
     resolved["problem"] = problem.source or {"name": IN_PYTHON + problem.name}
     resolved |= {key: asdict(section) for key, section in tables.items()}
     if all(recipe.share is None for recipe in recipes) and not tables["allocation"].pace:
@@ -303,19 +336,9 @@ def _check_consistency(plan: Plan) -> None:
             f"migration.migrants cannot be {plan.migration.migrants}: an island has only {smallest} "
             "individuals. Lower it, or raise population."
         )
-    individuals = sum(plan.recipe(island, 0).population for island in range(plan.run.islands))
-    row_bytes = plan.problem.space.genome_bytes + 8 * (len(plan.problem.objectives) + 2)
-    batch = plan.run.batch or 1
-    if batch > 1 and batch * row_bytes > MAX_BATCH_BYTES:
-        raise SkerryError(
-            f"A batch of {batch:,} such genomes is past the limit of {MAX_BATCH_BYTES // 2**20} MB. "
-            f"Set batch to {max(MAX_BATCH_BYTES // row_bytes, 1):,} or less."
-        )
-    if (needed := (COPIES_OF_AN_INDIVIDUAL * individuals + COPIES_OF_A_BATCH * batch) * row_bytes) > memory_bytes():
-        raise SkerryError(
-            f"{max(individuals, batch):,} individuals need about {needed / 2**30:,.1f} GB, and this process may use "
-            f"{memory_bytes() / 2**30:,.1f} GB. Lower population, islands or batch."
-        )
+    _check_memory(plan, max(plan.run.batch or 1, plan.batch_at(ENDLESS)))
+    if plan.run.stragglers == "overtake" and any(recipe.view for recipe in plan.recipes):
+        raise SkerryError('stragglers = "overtake" does not work with views, whose genomes differ. Leave it out.')
     if plan.problem.kind == "sweep" and not (
         plan.run.islands == 1 and all(one.name == "design" and one.initial is None for one in plan.recipes)
     ):
@@ -328,3 +351,18 @@ def _check_consistency(plan: Plan) -> None:
         raise SkerryError("The run would never stop. Set generations, evaluations, target, stagnation or seconds.")
     if plan.stopping.island_evaluations and len(plan.stopping.island_evaluations) != plan.run.islands:
         raise SkerryError(f"island_evaluations needs a number for each of the {plan.run.islands} islands.")
+
+
+def _check_memory(plan: Plan, batch: int) -> None:
+    individuals = sum(plan.recipe(island, 0).population for island in range(plan.run.islands))
+    row_bytes = plan.problem.space.genome_bytes + 8 * (len(plan.problem.objectives) + 2)
+    if batch > 1 and batch * row_bytes > MAX_BATCH_BYTES:
+        raise SkerryError(
+            f"A batch of {batch:,} such genomes is past the limit of {MAX_BATCH_BYTES // 2**20} MB. "
+            f"Set batch to {max(MAX_BATCH_BYTES // row_bytes, 1):,} or less."
+        )
+    if (needed := (COPIES_OF_AN_INDIVIDUAL * individuals + COPIES_OF_A_BATCH * batch) * row_bytes) > memory_bytes():
+        raise SkerryError(
+            f"{max(individuals, batch):,} individuals need about {needed / 2**30:,.1f} GB, and this process may use "
+            f"{memory_bytes() / 2**30:,.1f} GB. Lower population, islands or batch."
+        )

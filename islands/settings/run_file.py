@@ -47,8 +47,9 @@ def read_run_file(path: Path) -> dict[str, Any]:
 def relative_to(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The run table with the files that it names taken to lie in `folder`."""
     rebased = _rebase_references(table, folder)
-    if isinstance(earlier := rebased.get("earlier"), str) and "://" not in earlier:
-        rebased["earlier"] = str(folder / Path(earlier).expanduser())
+    for key in ("earlier", "arrivals"):
+        if isinstance(path := rebased.get(key), str) and "://" not in path:
+            rebased[key] = str(folder / Path(path).expanduser())
     problem = rebased.get("problem")
     if isinstance(problem, str):
         problem = rebased["problem"] = {"name": problem}

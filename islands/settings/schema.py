@@ -8,10 +8,12 @@ from pydantic import Field
 from ...base.validation import Count, NotNegative, Number, Positive, Whole
 
 MAX_ISLANDS = 4096
+ARRIVALS = "arrivals"  # the subfolder of a run that says which genomes were late
 
 Weights = tuple[NotNegative, ...] | dict[str, NotNegative]
 Edges = tuple[tuple[Whole, Whole], ...]
 PopulationSize = Annotated[Count, Field(ge=2, le=10_000_000)]
+Batch = Annotated[Count, Field(le=100_000)]
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,10 @@ class RunSettings:
     islands: Annotated[Count, Field(le=MAX_ISLANDS)] = 4
     front_size: Count = 1000
     best_size: Annotated[Count, Field(le=10_000)] = 10
-    batch: Annotated[Count, Field(le=100_000)] | None = None
+    batch: Batch | None = None
+    later_batches: tuple[tuple[Whole, Batch], ...] | None = None  # each from a generation on; given if it may grow
+    stragglers: Literal["wait", "overtake"] = "wait"
+    arrivals: str | None = None  # the record of another run's late genomes, which this one then repeats
 
 
 @dataclass(frozen=True)

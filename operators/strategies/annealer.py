@@ -53,7 +53,7 @@ class Annealer(PackedStrategy):
     space. It lasts `growth` times the evaluations made before it. `population` sets the moves of a round.
     """
 
-    spaces = (Bits, Permutations)
+    spaces, first_batch = (Bits, Permutations), 64
     first_acceptance: Acceptance | None = None
     last_acceptance: Acceptance | None = None
     growth: Positive = 0.7

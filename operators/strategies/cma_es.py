@@ -21,7 +21,7 @@ from .continuous.cube import (
     uniform_points,
     whole_steps,
 )
-from .continuous.gaussian import Gaussian, adapt, new_gaussian, sample
+from .continuous.gaussian import Gaussian, adapt, new_gaussian, resize, sample
 from .state import State
 from .strategy import PackedStrategy
 
@@ -53,7 +53,7 @@ class CmaEs(PackedStrategy):
     100 variables, it learns a scale for each variable and no correlations.
     """
 
-    spaces = (Box,)
+    spaces, spares_rows = (Box,), True
     step: Positive = 0.2
     restarts: Literal["large", "small", "both"] = "both"
     diagonal: bool | None = None
@@ -65,10 +65,13 @@ class CmaEs(PackedStrategy):
         if self.diagonal is False and problem.space.genome_bytes > 8 * LARGEST_MATRIX:
             raise SkerryError(f"cma_es learns correlations of at most {LARGEST_MATRIX} variables. Leave out diagonal.")
 
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return -(-3 * batch // (8 if problem.is_constrained or self.restarts == "small" else 2))
+
     def ask(self, random: Array, context: Context) -> Array:
         state = Restarts.of(context)
         state.gaussian = state.gaussian or self._start(random, state, context)
-        return ask_gaussian(random, state.gaussian, context.space)
+        return ask_gaussian(random, state.gaussian, context)
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state = Restarts.of(context)
@@ -99,7 +102,10 @@ def usual_size(length: int) -> int:
     return 4 + int(3 * logarithm(float(length)))
 
 
-def ask_gaussian(random: Array, run: Gaussian, space: Box) -> Array:
+def ask_gaussian(random: Array, run: Gaussian, context: Context) -> Array:
+    space = context.space
+    if run.samples.shape[1] <= context.batch:  # which has grown since the run began
+        resize(run, context.batch, whole_steps(space))
     genomes = np.empty((run.samples.shape[1] - 1, space.length))
     sample(random, run.numbers, run.vectors, run.matrices, run.samples, space.lower, space.upper, space.kinds, genomes)
     return genomes

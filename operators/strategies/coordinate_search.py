@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
+from ...problems import Problem
 from ...problems.compiled.random import shuffled_range
 from ...problems.spaces.numeric import Box
 from ..population import Brood
@@ -37,7 +38,10 @@ class CoordinateSearch(PackedStrategy):
     interpolation and its extension to separable functions" (2015).
     """
 
-    spaces = (Box,)
+    spaces, spares_rows = (Box,), True
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return min(batch, GRIDS[-1] // 2)
 
     def ask(self, random: Array, context: Context) -> Array:
         line = Line.of(context)
@@ -50,7 +54,9 @@ class CoordinateSearch(PackedStrategy):
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         line = Line.of(context)
-        tried = np.concatenate([line.tried, [line.places, brood.violation, brood.score]], axis=1)
+        tried = np.concatenate(
+            [line.tried, np.array([line.places, brood.violation, brood.score])[:, brood.rows_in]], axis=1
+        )
         line.tried = tried[:, tried[0].argsort(kind="stable")]
         line.rounds += 1
         count = max(len(brood) // 3, context.batch, 1)

@@ -5,6 +5,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
 from ...base.validation import Rate
+from ...problems import Problem
 from ...problems.compiled.maths import sin_pi
 from ...problems.compiled.random import below, normal, uniform
 from ...problems.spaces.numeric import Box
@@ -52,13 +53,16 @@ class DifferentialEvolution(PackedStrategy):
     `rate` is the share of the variables that a trial changes at first.
     """
 
-    spaces = (Box,)
+    spaces, spares_rows = (Box,), True
     rate: Rate = 0.8
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return -(-3 * batch // 4)
 
     def ask(self, random: Array, context: Context) -> Array:
         state = Evolutions.of(context)
         state.members = state.members or self._start(random, state.runs, context)
-        genomes: Array = context.space.from_unit(ask_members(random, state.members))
+        genomes: Array = context.space.from_unit(ask_members(random, state.members, context))
         return genomes
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
@@ -82,8 +86,12 @@ def new_members(random: Array, size: int, length: int, rate: float) -> Members:
     return Members(new_watch(10, 100 + length), numbers, points, np.full((4, size), np.inf), np.arange(size))
 
 
-def ask_members(random: Array, run: Members) -> Array:
+def ask_members(random: Array, run: Members, context: Context) -> Array:
     """The points of the next generation, in the unit cube."""
+    if len(run.order) < context.batch:  # which has grown since the run began
+        rows = np.arange(context.batch) % len(run.order)
+        run.points, run.notes = run.points.take(rows, 1), run.notes.take(rows, 1)
+        run.order = best_first(run.notes[EXCESS], run.notes[SCORE])
     if run.numbers.view(NUMBERS)[0]["generation"]:
         _propose(random, run.numbers, run.points, run.notes, run.order)
     trials: Array = run.points[TRIALS]

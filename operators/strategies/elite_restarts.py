@@ -65,7 +65,7 @@ class EliteRestarts(PackedStrategy):
     shares, and each island takes its own stretch of it.
     """
 
-    spaces = (Box,)
+    spaces, spares_rows = (Box,), True
 
     def ask(self, random: Array, context: Context) -> Array:
         runs, space = Runs.of(context), context.space
@@ -73,9 +73,9 @@ class EliteRestarts(PackedStrategy):
             runs.descents.trials = np.clip(start, 0, 1)[None]
             return space.from_unit(runs.descents.trials)
         if runs.gaussian:
-            return ask_gaussian(random, runs.gaussian, space)
+            return ask_gaussian(random, runs.gaussian, context)
         if runs.members:
-            return space.from_unit(runs.box[0] + runs.box[1] * ask_members(random, runs.members))
+            return space.from_unit(runs.box[0] + runs.box[1] * ask_members(random, runs.members, context))
         if runs.kind == Kind.LINES:
             return COORDINATE_SEARCH.ask(random, replace(context, state=runs.line))
         return LOCAL_SEARCH.ask(random, replace(context, state=runs.descents))
@@ -104,6 +104,12 @@ class EliteRestarts(PackedStrategy):
             if len(runs.found):
                 runs.elites.add(runs.found.population, True, context)
             runs.kind, runs.gaussian, runs.members, runs.found, runs.box = -1, None, None, Elites(), EMPTY
+
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        runs = Runs.of(context)
+        if runs.kind in BY_DIFFERENCES:
+            return LOCAL_SEARCH.can_go_on(is_in, replace(context, state=runs.descents))
+        return super().can_go_on(is_in, context)
 
     def admit(self, random: Array, migrants: Population, context: Context) -> Array:
         return Runs.of(context).elites.add(migrants, False, context)

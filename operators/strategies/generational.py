@@ -33,6 +33,9 @@ class Generational(PackedStrategy):
     def fixed_brood(self, size: int) -> int:
         return self.survival.offspring(size)
 
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        return len(context.population) > 0 and bool(is_in.mean() > 0.5)
+
     def resting_memory(self, memory: dict[str, Array]) -> dict[str, Array]:
         return {}  # the other recipe changes the population, so adaptive rates start afresh
 

@@ -57,7 +57,7 @@ class Genetic(PackedStrategy):
     Unless it `takes_migrants`, no other island can lead it into a trap.
     """
 
-    spaces = (Bits,)
+    spaces, first_batch = (Bits,), 64
     takes_migrants: bool = True
 
     def ask(self, random: Array, context: Context) -> Array:

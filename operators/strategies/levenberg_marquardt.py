@@ -20,7 +20,7 @@ LEAST_SCALE, FIRST_RADIUS, LARGEST_RADIUS = 3e-3, 0.5, 2.0
 # Of differences, in turn: one that a solver's tolerance does not upset, one to polish, and one for rounded outputs.
 STRIDES, LEAST_GAINS = (1e-4, 1e-8, 1e-2), (1e-6, 1e-12, 1e-6)
 FLAT_STRIDE = 0.03  # for a variable that seemed to have no effect
-MOST_MISSES = 5
+MOST_MISSES, MOST_STEPS = 5, 8  # in a row; and tried at once
 SLOW_STEPS, OF_SUM, OF_LAG = 3, 0.03, 0.03  # a fit is left once it keeps gaining less than these shares
 RIVAL = 1.1  # only a fit whose sum is within this factor of the best is polished
 
@@ -93,6 +93,9 @@ class LevenbergMarquardt(PackedStrategy):
         super().check(problem)
         if not problem.has_residuals or problem.space.genome_bytes > 8 * MOST_VARIABLES:
             raise SkerryError(f"{self.name} needs Problem.least_squares, with at most {MOST_VARIABLES} variables.")
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return min(batch, MOST_STEPS)
 
     def ask(self, random: Array, context: Context) -> Array:
         state = Fits.of(context)

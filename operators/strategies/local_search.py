@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
+from ...problems import Problem
 from ...problems.spaces.numeric import Box
 from ..population import Brood
 from ..roles import Context
@@ -22,6 +23,7 @@ from .strategy import PackedStrategy
 SLOPES, LINE, NEIGHBOURS = range(3)  # the stages of a descent
 FINE, FINEST = 1e-8, 1e-11  # strides of finite differences, in the unit cube
 COARSEST, LEAST_COARSE = 0.03, 1e-5  # for a fitness that is rounded to a few digits
+MOST_LENGTHS = 8  # that are tried at once on a line
 ROUND_VARIABLES = 64  # whose differences make one round, unless the batch is larger
 MOST_TRIALS, ENOUGH_TRIALS = 8, 6  # on one line; and once one has gained
 SLOW, SLOW_ITERATIONS = 0.01, 2  # a descent ends when it keeps gaining less than this share of its lag behind the best
@@ -50,10 +52,21 @@ class LocalSearch(PackedStrategy):
         state = Descents.of(context)
         if descent := state.descent:
             state.trials = (_around if descent.stage != LINE else _along)(descent, context)
+            if (copies := _copies(state, context)) > 1:  # each a little nearer
+                shares = 1 - np.arange(copies).repeat(len(state.trials))[:, None] / 256
+                state.trials = descent.point + shares * (np.tile(state.trials, (copies, 1)) - descent.point)
         else:
             state.trials = _starts(random, state, context)
         genomes: Array = context.space.from_unit(state.trials)
         return genomes
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return min(batch, MOST_LENGTHS)
+
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        state = Descents.of(context)
+        copies = _copies(state, context) if state.descent else len(is_in)  # any start will do
+        return bool(is_in.reshape(copies, -1).any(axis=0).all())
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state = Descents.of(context)
@@ -66,8 +79,16 @@ class LocalSearch(PackedStrategy):
                 descent = Descent.at(trials[best], values[best], FINE, context.space)
                 goes_on = brood.violation[best] < np.inf and _enter(descent, SLOPES)
             else:
+                if (copies := _copies(state, context)) > 1:
+                    count = len(brood) // copies
+                    first = 0 if brood.is_in is None else brood.is_in.reshape(copies, count).argmax(axis=0)
+                    trials, values = (rows[first * count + np.arange(count)] for rows in (trials, values))
                 goes_on = (_take_slopes, _take_line, _take_neighbours)[descent.stage](descent, trials, values, context)
         state.descent, state.trials, state.values = descent if goes_on else None, EMPTY, descent.values
+
+
+def _copies(state: Descents, context: Context) -> int:
+    return context.copies if state.descent and state.descent.stage != NEIGHBOURS else 1
 
 
 def _values(brood: Brood, known: int, context: Context) -> Array:

@@ -31,11 +31,10 @@ STRATEGIES = {DESCENT: LocalSearch(), EVOLUTION: DifferentialEvolution(rate=0.5)
 # for, and the island's evaluations when it last improved the best.
 CREDIT, ASKED, IMPROVED = range(3)
 
-OPENING, OPENING_BATCHES = 128, 4  # for which the model searches alone
+OPENING, OPENING_BATCHES = 128, 7  # for which the model searches alone
 MODEL_OPENINGS = 12  # after which the model, which costs a hundred times what the others do, retires
 FIRST_CREDIT = (40, -5, 0, -25, -10)  # those with large rounds must earn them first
 MODELLED_VARIABLES = 100
-BATCHES_PER_GROWTH, MOST_BATCHES = 12, 4  # a round gains a batch for every twelve that have been evaluated
 BOOST, BOOST_LASTS, MOST_CREDIT = 4.0, 100, 200.0
 HOP_CHANCE = 0.8
 FRUITLESS_ROUNDS = 2  # of nothing but repeats, before the climber steps in
@@ -62,11 +61,12 @@ class MixedSearch(PackedStrategy):
     for a genome again it is answered from a record, and a space that has no untried genome ends the run.
     """
 
-    spaces = (Box,)
+    spaces, spares_rows, first_batch = (Box,), True, 64
 
     def ask(self, random: Array, context: Context) -> Array:
         team = Team.of(context)
-        team.record.forget_if_full()
+        if not team.asked:
+            team.record.forget_if_full()
         if not len(team.shares):
             team.accounts, team.shares = np.zeros((IMPROVED + 1, len(MEMBERS))), _shares_for(context)
             team.accounts[CREDIT], team.accounts[IMPROVED] = FIRST_CREDIT, -np.inf
@@ -79,9 +79,12 @@ class MixedSearch(PackedStrategy):
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         team, outcomes = Team.of(context), outcomes_of(brood, context.problem)
+        if brood.is_in is not None:
+            outcomes[~brood.is_in, VIOLATION] = np.nan
         team.record.store(slice(len(team.record) - len(brood), len(team.record)), outcomes)
+        is_in = ~np.isnan(outcomes[:, VIOLATION])
         if team.shares[MODEL] == np.inf:
-            team.model.learn(context, brood.genomes, outcomes)
+            team.model.learn(context, brood.genomes[is_in], outcomes[is_in])
             return
         best = np.lexsort((brood.score, brood.violation))[0]
         has_improved = not len(context.population) or brood.standing(best) < context.population.standing()
@@ -90,14 +93,17 @@ class MixedSearch(PackedStrategy):
         if _model_share(context):
             seen = team.owners != DESCENT  # its finite differences would crowd out everything else
             seen[best] |= has_improved
-            team.model.learn(context, brood.genomes[seen], outcomes[seen])
-        if (climbed := team.owners == CLIMBER).any():
+            team.model.learn(context, brood.genomes[seen & is_in], outcomes[seen & is_in])
+        if (climbed := (team.owners == CLIMBER) & is_in).any():
             team.climber.learn(brood.genomes[climbed], outcomes[climbed])
         _settle(random, context, team)
 
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        return bool(is_in.mean() > (0 if Team.of(context).shares[MODEL] == np.inf else 0.5))
+
     def admit(self, random: Array, migrants: Population, context: Context) -> None:
         team, outcomes = Team.of(context), outcomes_of(migrants, context.problem)
-        numbers, new = team.record.enter_all(migrants.genomes)
+        numbers, new = team.record.enter_news(migrants)
         team.record.store(numbers[new], outcomes[new])
         if _model_share(context):
             team.model.learn(context, migrants.genomes[new], outcomes[new])
@@ -127,11 +133,7 @@ def _model_share(context: Context) -> float:
 
 
 def _round_size(context: Context, team: Team) -> int:
-    """With workers, rounds grow so that they seldom have to wait for the last genome of one."""
-    count = round_size(context.evaluations)
-    if context.batch > 1:
-        batches = min(1 + context.evaluations // (BATCHES_PER_GROWTH * context.batch), MOST_BATCHES)
-        count = max(batches, count // context.batch) * context.batch
+    count = max(round_size(context.evaluations) // context.batch, 1) * context.batch
     design = team.model.missing_design(context) if _model_share(context) else 0
     return context.filled(max(context.size or count, design))
 
@@ -149,6 +151,8 @@ def _gather(random: Array, context: Context, team: Team, climber_only: bool) -> 
     for member in order:
         if parts and (len(owners) >= wanted or (credit[member] < 0 and context.batch == 1)):
             break
+        if member in team.asked:
+            continue
         if member in STRATEGIES:
             parts.append(_ask_strategy(random, context, team, member))
         else:
@@ -194,10 +198,14 @@ def _settle(random: Array, context: Context, team: Team) -> None:
     """Tell the strategies the outcomes of their rounds, repeats included, and charge every member for its part."""
     accounts, costs = team.accounts, np.bincount(team.owners, minlength=len(MEMBERS))
     for member, strategy in STRATEGIES.items():
-        if (genomes := team.asked.pop(member, None)) is not None:
+        if member in team.asked:
+            outcomes = team.record.outcomes[team.numbers[member]]
+            if member == DESCENT and np.isnan(outcomes[:, VIOLATION]).any():
+                continue  # it needs every row, and the others can go on without it
+            genomes, _ = team.asked.pop(member), team.numbers.pop(member)
             accounts[ASKED, member] += len(genomes)
             costs[member] = len(genomes)
-            brood = _brood(genomes, team.record.outcomes[team.numbers.pop(member)])
+            brood = _brood(genomes, outcomes)
             strategy.tell(random, brood, _context_of(context, team, member))
     if team.shares[MODEL] < np.inf:
         shares, latest = team.shares.copy(), accounts[IMPROVED].argmax()
@@ -208,7 +216,7 @@ def _settle(random: Array, context: Context, team: Team) -> None:
 
 
 def _brood(genomes: Array, outcomes: Array) -> Brood:
-    score, violation = outcomes[:, SCORE].copy(), outcomes[:, VIOLATION].copy()
+    score, violation = outcomes[:, SCORE].copy(), np.fmin(outcomes[:, VIOLATION], np.inf)  # NaN is late
     brood = Brood(genomes, score[:, None], violation, score)
     limits = {"limits": outcomes[:, LIMITS:]} if outcomes.shape[1] > LIMITS else None
     brood.evaluation = Evaluation(brood.objectives, violation, limits)

@@ -58,7 +58,7 @@ class ParetoSearch(PackedStrategy):
     (Ray and others, 2009). They lead the search across infeasible stretches, and to a boundary from its other side.
     """
 
-    keeps_population = True
+    keeps_population = spares_rows = True
     spaces = (Box, Bits, Permutations)
     survival: Literal["coverage", "reference_directions"] = "coverage"
     scouts: Rate = 0.3
@@ -103,6 +103,7 @@ class ParetoSearch(PackedStrategy):
 
     def admit(self, random: Array, migrants: Population, context: Context) -> Array:
         new = _new_rows(context, migrants.genomes, len(migrants))
+        new = np.arange(len(migrants)) if isinstance(migrants, Brood) else new
         kept = np.zeros(len(migrants), dtype=bool)
         kept[new] = self._compete(migrants.take(new), context)
         return kept

@@ -32,7 +32,7 @@ class Coolings(State):
 class Reheating(PackedStrategy):
     """For many islands: `annealer`, of whose coolings the share `from_elites` starts at a shared optimum, less hot."""
 
-    spaces = (Bits, Permutations)
+    spaces, first_batch = (Bits, Permutations), ANNEALER.first_batch
     from_elites: Rate = 0.75
 
     def ask(self, random: Array, context: Context) -> Array:

@@ -1,9 +1,11 @@
 """The role of a strategy, as the engine and the built-in strategies know it."""
 
+import math
 from abc import abstractmethod
 from typing import ClassVar
 
 from ...base.arrays import Array
+from ...problems import Problem
 from ..population import Brood, Population
 from ..roles import Context, Operator
 
@@ -18,6 +20,8 @@ class PackedStrategy(Operator):
     """
 
     keeps_population: ClassVar[bool] = False  # if true, the strategy itself sets `context.population`
+    spares_rows: ClassVar[bool] = False  # whether it can be told of a round of which up to half is late
+    first_batch: ClassVar[float] = math.inf  # if finite, its rounds grow from this to a larger batch as the run goes on
 
     @abstractmethod
     def ask(self, random: Array, context: Context) -> Array:
@@ -30,9 +34,18 @@ class PackedStrategy(Operator):
     def admit(self, random: Array, migrants: Population, context: Context) -> Array | None:
         """Take in individuals from elsewhere, perhaps before the first round, and return whether each was kept.
 
-        With None, those count as kept that are better than any that the island knew.
+        With None, those count as kept that are better than any that the island knew. A `Brood` is news to the
+        island even if it has asked for those genomes, as when they were late for their round.
         """
         return None
+
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        """Whether it can be told of its open round with only these rows."""
+        return self.spares_rows and bool(is_in.mean() > 0.5)
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        """The size of its rounds, where it shares so many workers with other strategies."""
+        return batch
 
     def emigrants(self, context: Context) -> Population | None:
         """What the island would send to others now, best first. With None, they are chosen from its population."""

@@ -51,9 +51,13 @@ class Surrogate(PackedStrategy):
         return np.concatenate([genomes, untried_near(random, space, record, parent, count - len(genomes))])
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
-        Modelled.of(context).model.learn(context, brood.genomes, outcomes_of(brood, context.problem))
+        rows = brood.rows_in
+        Modelled.of(context).model.learn(context, brood.genomes[rows], outcomes_of(brood, context.problem)[rows])
+
+    def can_go_on(self, is_in: Array, context: Context) -> bool:
+        return bool(is_in.any())
 
     def admit(self, random: Array, migrants: Population, context: Context) -> None:
         state = Modelled.of(context)
-        new = state.record.enter_all(migrants.genomes)[1]
+        new = state.record.enter_news(migrants)[1]
         state.model.learn(context, migrants.genomes[new], outcomes_of(migrants, context.problem)[new])

@@ -27,6 +27,7 @@ SECTIONS_BY_KIND = {
     "selection": selection_sections,
 }
 SHOWN_ISLANDS = 8
+MUCH_STRAGGLING = 0.25
 PLACES = {"local": "in-process", "processes": "with workers", "ray": "on Ray", "executor": "on an executor"}
 STOPS = {
     "target": "it reached the target",
@@ -102,6 +103,12 @@ def heading(result: "Result") -> str:
     ]
     if usage := result.about.get("usage"):
         lines.append(f"Its {counted(usage['workers'], 'worker')} worked for {usage['share']:.0%} of the time.")
+        if usage.get("straggling", 0) >= MUCH_STRAGGLING:
+            lines.append(
+                f"Rounds spent about {usage['straggling']:.0%} of their time waiting for their slowest calls. "
+                '--stragglers overtake (stragglers="overtake" in Python) goes on without them, but then the seed '
+                "alone no longer decides the answer: only the run's folder repeats it."
+            )
     if not result.is_finished:
         workers = f" --workers {result.settings['batch']}" if "batch" in result.settings else ""
         lines.append(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import MIXED_ISLANDS, assert_same_run, sphere, trade_off
 
-from skerry import Optimizer, Problem, Reals, SkerryError, evolve
+from skerry import Bits, Choice, Integer, Optimizer, Permutations, Problem, Real, Reals, SkerryError, Variables, evolve
 
 SPACE = sphere().space
 
@@ -96,3 +96,108 @@ def test_with_a_folder_it_goes_on_where_it_was_closed_and_asks_nothing_twice():
     assert len(asked) == 150
     assert_same_run(optimizer.result(), evolve(sphere(), seed=1, evaluations=150, **MIXED_ISLANDS))
     assert Optimizer(SPACE, out="run", **settings).done
+
+
+NAMED = Variables(x=Real(-5, 5), y=Real(0.1, 10, log=True), n=Integer(0, 9), kind=Choice(["a", "b", "c"]))
+LABORATORIES = {  # with what 400 evaluations must reach
+    "reals": (SPACE, lambda g: float(((g - 1) ** 2).sum()), 1e-4),
+    "named": (NAMED, lambda v: (v["x"] - 1) ** 2 + (v["y"] - 2) ** 2 + abs(v["n"] - 4) + (v["kind"] != "b"), 0.01),
+    "bits": (Bits(20), lambda g: int((~g).sum()), 1),
+    "orders": (Permutations(7), lambda g: int(abs(g[1:] - g[:-1]).sum()), 7),
+}
+
+
+def each(genomes):
+    if not isinstance(genomes, dict):
+        return list(genomes)
+    return [dict(zip(genomes, row, strict=True)) for row in zip(*genomes.values(), strict=True)]
+
+
+def work_through(optimizer, function, outstanding, most=10**9):
+    """Six at a time, of which a few end in any order and some fail. Returns the values told."""
+    rng, told = np.random.default_rng(len(outstanding)), []
+    while not optimizer.done and len(told) < most:
+        if len(outstanding) < 6:
+            outstanding += each(optimizer.ask(6 - len(outstanding)))
+        ended = [
+            outstanding.pop(rng.integers(len(outstanding))) for _ in range(min(len(outstanding), 1 + len(told) % 2))
+        ]
+        told += (values := [function(genome) if rng.random() > 0.05 else None for genome in ended])
+        optimizer.tell(ended, values)
+    return told
+
+
+@pytest.mark.parametrize("batch", [None, 6])
+@pytest.mark.parametrize("name", LABORATORIES)
+def test_results_come_in_any_order_a_few_at_a_time_and_some_fail(name, batch):
+    (space, function, goal), outstanding = LABORATORIES[name], []
+    optimizer = Optimizer(space, seed=1, evaluations=400, batch=batch)
+    told, result = work_through(optimizer, function, outstanding), optimizer.result()
+    assert (len(told), len(result.table("evaluations")), result.evaluations, outstanding) == (400, 400, 400, [])
+    assert result.summary["failed_evaluations"] == told.count(None)
+    assert result.best.objectives["loss"] == min(value for value in told if value is not None) <= goal
+
+
+@pytest.mark.parametrize("name", LABORATORIES)
+def test_it_gives_as_many_as_are_asked_for_before_any_result_but_no_more_than_the_budget(name):
+    optimizer = Optimizer(LABORATORIES[name][0], seed=1, evaluations=100)
+    asked = [each(optimizer.ask(count)) for count in (1, 1, 20, 200, 1)]
+    assert [len(genomes) for genomes in asked] == [1, 1, 20, 78, 0]
+    assert len({str(genome) for genomes in asked for genome in genomes}) == 100
+
+
+@pytest.mark.parametrize("name", LABORATORIES)
+def test_reopened_it_takes_the_results_that_were_outstanding_and_has_lost_nothing(name):
+    (space, function, _), outstanding, told = LABORATORIES[name], [], []
+    while not (optimizer := Optimizer(space, seed=1, evaluations=150, out="run")).done:
+        assert not told or optimizer.result().evaluations == len(told)
+        for genome in outstanding:
+            told.append(function(genome))
+            optimizer.tell(genome, told[-1])
+        told += work_through(optimizer, function, outstanding := [], most=35)
+    values = optimizer.result().table("evaluations")["loss"].to_pylist()
+    assert sorted(value for value in values if value == value) == sorted(value for value in told if value is not None)
+    assert len(values) == 150
+
+
+def test_genomes_that_it_never_asked_for_count_and_lead_the_search():
+    def needle(v):
+        return min(abs(v["x"] - 3.21) * 50, 5) + (v["n"] != 7)
+
+    optimizer = Optimizer(NAMED, seed=1, evaluations=80)
+    hint = {"x": 3.25, "y": 1.0, "n": 7, "kind": "c"}
+    optimizer.tell(hint, needle(hint))
+    assert (optimizer.result().best.variables, optimizer.result().evaluations) == (hint, 1)
+    while not optimizer.done:
+        genomes = optimizer.ask(4)
+        optimizer.tell(genomes, [needle(one) for one in each(genomes)])
+    assert optimizer.result().best.objectives["loss"] < 0.5
+    assert len(optimizer.result().table("evaluations")) == optimizer.result().evaluations == 80
+
+
+def test_a_result_that_never_comes_holds_nothing_up():
+    optimizer = Optimizer(SPACE, seed=1, evaluations=500)
+    lost = optimizer.ask(3)
+    while len(genomes := optimizer.ask(5)):
+        optimizer.tell(genomes, sphere().function(genomes))
+    assert optimizer.result().best.objectives["loss"] < 1e-3
+    optimizer.tell(lost, [None] * 3)
+    while not optimizer.done:
+        optimizer.tell(sphere().function(optimizer.ask()))
+    assert optimizer.result().evaluations == 500
+
+
+@pytest.mark.parametrize(
+    ("genomes", "values", "message"),
+    [
+        ([[0, 0, 0], [1, 1, 1]], [1.0], "2"),
+        ([9, 0, 0], 1.0, "from -5 to 5"),
+        ([0, 0], 1.0, "3 genes"),
+        (3.0, 1.0, "first"),
+    ],
+)
+def test_genomes_and_values_that_do_not_fit_are_refused_and_change_nothing(genomes, values, message):
+    optimizer = Optimizer(SPACE, seed=2, evaluations=100, name=sphere().name)
+    with pytest.raises(SkerryError, match=message):
+        optimizer.tell(genomes, values)
+    assert_same_run(driven(optimizer, sphere().function).result(), evolve(sphere(), seed=2, evaluations=100))

@@ -27,6 +27,11 @@ def slow(genome):
     return noted(genome)
 
 
+def uneven(genome):
+    time.sleep(0 if "HOW" in os.environ else 0.06 if hash(genome[0]) % 5 == 0 else 0.005)
+    return noted(genome)
+
+
 def crashing(genome):
     print("solver: converged")
     if 0 < genome[0] < 0.3:
@@ -48,3 +53,4 @@ def starting_a_program(genome):
 
 slow_problem = Problem.per_genome(SPACE, slow)
 crashing_problem = Problem.per_genome(SPACE, crashing)
+uneven_problem = Problem.per_genome(SPACE, uneven)

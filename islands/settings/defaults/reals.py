@@ -15,7 +15,6 @@ class Member(NamedTuple):
 
 
 LARGE_CMA, SMALL_CMA = ({"name": "cma_es", "restarts": kind} for kind in ("large", "small"))
-# The most useful come first, for a batch on fewer islands.
 UNCONSTRAINED = (
     Member("local_search", 0.25, 4),
     Member(LARGE_CMA, 1, 1),
@@ -30,6 +29,7 @@ UNCONSTRAINED_AND_LARGE = (
     Member("coordinate_search", 0.05, 0),
     Member(SMALL_CMA, 0.1, 0),
 )
+WORKERS_TO_A_DESCENT, MOST_DESCENTS = 32, 8  # a local search has little use for a large batch, but several have
 CONSTRAINED = (
     Member("local_search", 0.4, 2),
     Member("differential_evolution", 1, 1),
@@ -51,21 +51,18 @@ def reals_archipelago(request: Request) -> dict[str, Any]:
         members, opening = UNCONSTRAINED_AND_LARGE, 30
     else:
         members, opening = UNCONSTRAINED, 130
-    islands = request.islands or len(members)
-    if islands == 1:
-        recipes: list[dict[str, Any]] = [{"strategy": "local_search" if problem.equalities else "cma_es"}]
-    elif request.batch > 1:
-        recipes = [{"strategy": members[island % len(members)].strategy} for island in range(islands)]
-    else:
-        recipes = [member._asdict() for member in members]
+    further = min(request.batch // WORKERS_TO_A_DESCENT, MOST_DESCENTS)
+    recipes = [member._asdict() for member in (*members, *[members[0]._replace(share=0.0)] * further)]
+    if request.islands:
+        recipes = [{"strategy": "local_search" if problem.equalities else "cma_es"}]
     return {
-        "islands": islands,
+        "islands": len(recipes),
         "island": recipes,
         "allocation": {
             "opening": opening * variables,
             "boost": 3.0 if problem.is_constrained else 6.0,
             "boost_lasts": 30 * variables,
         },
-        "migration": {"topology": "best", "migrants": 1, "every": 10 if request.batch > 1 else 4, "longest": 256},
+        "migration": {"topology": "best", "migrants": 1, "every": 4, "longest": 256, "delay": int(request.batch > 1)},
         "patience": patience,
     }

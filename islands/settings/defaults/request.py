@@ -16,4 +16,4 @@ class Request:
     @property
     def is_spread(self) -> bool:
         """Whether there are to be several islands that are all at work, each as if on a core of its own."""
-        return self.batch == 1 and (self.islands or 1) > 1
+        return (self.islands or 1) > 1

@@ -58,8 +58,10 @@ def new_gaussian(point: Array, sigma: float, size: int, is_diagonal: bool, whole
     good, bad = np.maximum(raw, 0) / raw[raw > 0].sum(), np.minimum(raw, 0) / -raw[raw < 0].sum()
     mass, bad_mass = 1 / (good * good).sum(), 1 / (bad * bad).sum()
     weights, root, rate = np.array([good, good, good]), np.sqrt(length + 1.0), (mass + 2) / (length + mass + 5)
+    # In a large population sigma would outgrow the box in a few generations, so it is held back as in pycma 4.
+    rate, crowding = min(rate, 0.5), (3 if mass > length else 1) * (mass - 1) / (length + 1)
     numbers = {"sigma": sigma, "mass": mass, "sigma_path_rate": rate, "scales_damping": 1.0}
-    numbers["sigma_damping"] = 1 + rate + 2 * max(0, np.sqrt((mass - 1) / (length + 1)) - 1)
+    numbers["sigma_damping"] = 1 + rate + 2 * max(0, np.sqrt(crowding) - 1)
     for row, part, freedoms in ((FOR_SCALES, "scales", length), (FOR_MATRIX, "matrix", length * (length + 1) / 2)):
         rank_one = 1 / (2 * (freedoms / length + 1) * root * np.sqrt(root) + mass / 2)
         rank_mu = min((mass + 1 / mass - 2 + size / (2 * size + 10)) * rank_one, 1 - rank_one)
@@ -76,6 +78,14 @@ def new_gaussian(point: Array, sigma: float, size: int, is_diagonal: bool, whole
     matrices = np.array([np.eye(0 if is_diagonal else length)] * 2)
     watch = new_watch(5 + 10 * length // size, 100 + 30 * length // size)
     return Gaussian(watch, new_record(NUMBERS, **numbers), vectors, matrices, weights, np.zeros((2, size + 1, length)))
+
+
+def resize(run: Gaussian, size: int, whole_steps: Array) -> None:
+    """Go on with the same distribution, in generations of another size."""
+    sigma, is_diagonal = run.numbers.view(NUMBERS)[0]["sigma"], not run.matrices.size
+    new = new_gaussian(np.zeros(len(whole_steps)), sigma, size, is_diagonal, whole_steps)
+    new.vectors[[MEAN, SCALES]] = run.vectors[[MEAN, SCALES]]
+    vars(run).update(vars(new), matrices=run.matrices)
 
 
 def _log_ranks(size: int) -> Array:

@@ -50,6 +50,11 @@ class Record(State):
         numbers, new = np.empty((2, len(genomes)), np.int64)
         return numbers, new[: _enter_all(self.slots, self.hashes, self.count, genomes, most, numbers, new)]
 
+    def enter_news(self, found: Population) -> tuple[Array, Array]:
+        """Each one's number, and the rows whose outcomes the island has not heard of."""
+        numbers, new = self.enter_all(found.genomes)
+        return numbers, np.arange(len(found)) if isinstance(found, Brood) else new
+
     def store(self, numbers: Array | slice, outcomes: Array) -> None:
         """Keep the outcomes of the genomes with these numbers."""
         self.outcomes = widened(self.outcomes, outcomes.shape[1])
