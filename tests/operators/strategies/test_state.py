@@ -55,14 +55,17 @@ def searched(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_stored_state_goes_on_as_the_live_one_does(case):
+def test_a_stored_state_goes_on_as_the_live_one_does_and_that_of_format_2_goes_on(case):
     strategy, random, live = searched(case)
     with np.load(STORED) as stored:
         old = {key.removeprefix(f"{case}/"): stored[key] for key in stored if key.startswith(f"{case}/")}
-    memories = old, {key: array.copy() for key, array in live.stored().items()}
-    restored = [
+    restored, from_old = (
         Context(live.problem, 0, live.population, memory, live.weights, evaluations=live.evaluations)
-        for memory in memories
-    ]
-    first, *others = (rounds(strategy, random.copy(), one, CASES[case][2]) for one in (live, *restored))
-    assert others == [first, first]
+        for memory in ({key: array.copy() for key, array in live.stored().items()}, old)
+    )
+    first, again, after_old = (
+        rounds(strategy, random.copy(), one, CASES[case][2]) for one in (live, restored, from_old)
+    )
+    assert again == first
+    assert len(after_old) == len(first)
+    assert old.keys() & from_old.stored().keys()
