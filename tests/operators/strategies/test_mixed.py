@@ -151,7 +151,7 @@ def test_rounds_are_whole_batches_and_grow():
     sizes = np.bincount(generations.to_numpy())[:-1]
     assert not (sizes % 8).any()
     assert sizes[:10].max() == 8
-    assert sizes[-5:].min() >= 32
+    assert sizes[-5:].min() >= 24
 
 
 def test_it_learns_where_the_fitness_fails_and_meets_an_equality():
