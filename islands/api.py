@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ..base.user_code import is_reference
 from ..problems import Problem
 from .continuation import Continuation, stored_settings
 from .execution import FolderRun, advising, how_to_continue
+from .island.kept_folders import KeptFolders
 from .records.arrivals import copy_arrivals
 from .records.checkpoint import whole_checkpoints
 from .records.recorder import Beginning
@@ -162,6 +164,7 @@ def _carry_out(
     progress: Watcher | bool | None,
 ) -> Result:
     run: FolderRun | None = None
+    plan = replace(plan, kept=KeptFolders.of(plan.problem, plan.weights, folder))
 
     def interruption() -> str:
         state = run.recorder.state if run else None

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import SkerryError, unknown
-from ..base.validation import Names, NotNegative
+from ..base.validation import Names, NotNegative, Whole
 from .catalog import built_in
+from .command import KEPT_FAILURES
 from .problem import TOLERANCE, Problem
 from .spaces import Choice, Integer, Real, Variables
 from .spaces.variables import Variable
@@ -26,6 +27,10 @@ def command_problem(
     tolerance: NotNegative = TOLERANCE,
     noisy: bool = False,
     files: Names = (),
+    templates: Names = (),
+    outputs: dict[str, Any] | None = None,
+    residuals: bool = False,
+    keep: Whole = KEPT_FAILURES,
     folder: Path = Path(),
 ) -> Problem:
     """An external program, run on named variables."""
@@ -33,6 +38,7 @@ def command_problem(
     return Problem.from_command(
         space, command, files=files, folder=folder, objectives=objectives, maximize=maximize,
         constraints=constraints, equalities=equalities, tolerance=tolerance, noisy=noisy,
+        templates=templates, outputs=outputs, residuals=residuals, keep=keep,
     )  # fmt: skip
 
 

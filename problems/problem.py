@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,7 +13,7 @@ from ..base.errors import SkerryError, unknown
 from ..base.kernels import Call
 from ..base.validation import NotNegative, checked
 from .assessment import assess, called, read_answer
-from .command import Command, Word
+from .command import KEPT_FAILURES, Command, Word
 from .constraints import Constraints, by_name
 from .per_genome import RowByRow
 from .returns import sums_of_squares
@@ -138,19 +138,33 @@ class Problem:
         command: Sequence[Word],
         *,
         files: Sequence[Word] = (),
+        templates: Sequence[Word] = (),
+        outputs: Mapping[str, Any] | None = None,
+        keep: int = KEPT_FAILURES,
         folder: str | os.PathLike[str] = ".",
         **options: Any,
     ) -> Self:
-        """A problem whose fitness is a program, which prints a number or a JSON object last.
+        """A problem whose fitness is a program, which writes `outputs`, or prints a number or JSON last.
 
         Args:
             space: `Variables`, or `Reals` or `Integers`, whose variables are named 0, 1 and so on.
             command: The program and its arguments, in which `{name}` stands for a variable's value. No shell reads it.
             files: Files and folders to copy into the new folder in which each evaluation runs.
+            templates: Files to copy there with each `{name}` filled in.
+            outputs: Where each value stands, such as `{"loss": {"file": "fort.7", "after": "COST ="}}`.
+            keep: How many folders of failed evaluations a run keeps beside the best one's. With 0 it keeps none.
             folder: Where relative paths start.
             **options: Those of `Problem`, such as `objectives` and `constraints`.
         """
-        return cls.per_genome(space, Command(space, command, files, Path(folder).absolute()), **options)
+        program = Command(space, command, Path(folder).absolute(), files, templates, outputs, keep)
+        options["residuals"] = options.get("residuals") or "residuals" in program.outputs
+        problem = cls.per_genome(space, program, **options)
+        named = [one for one in (problem.constraints | problem.equalities).values() if isinstance(one, str)]
+        for name in [*(["residuals"] if problem.has_residuals else problem.objectives), *named]:
+            if program.outputs and name not in program.outputs:
+                known = ", ".join(program.outputs)
+                raise SkerryError(f"outputs has no {name!r}, only {known}. Add it, or name other objectives.")
+        return problem
 
     @property
     def is_constrained(self) -> bool:
@@ -205,8 +219,8 @@ class Problem:
         found |= {flag: "true" for flag in ("noisy", "skip_infeasible", "has_residuals") if getattr(self, flag)}
         if self.equalities:
             found["tolerance"] = repr(self.tolerance)
-        if isinstance(self.function, RowByRow) and isinstance(self.function.function, Command):
-            found |= self.function.function.fingerprint()
+        if command := command_of(self):
+            found |= command.fingerprint()
         return found
 
     def text(self, genome: Array) -> str:
@@ -275,6 +289,12 @@ class View(CompiledProblem):
 
     def scale(self, objectives: Array) -> Array:
         return self.common.scale(objectives)
+
+
+def command_of(problem: Problem) -> Command | None:
+    """Its fitness, if that is a program."""
+    inner = problem.function.function if isinstance(problem.function, RowByRow) else None
+    return inner if isinstance(inner, Command) else None
 
 
 def _objective_names(objectives: Sequence[str]) -> tuple[str, ...]:

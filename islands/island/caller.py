@@ -1,5 +1,6 @@
 """The only code that calls a user's fitness, in whichever process that happens."""
 
+import functools
 import threading
 import time
 import traceback
@@ -59,7 +60,7 @@ class Caller:
         self._is_quick = True  # as far as is known
         self._residual_count = 0
         self._is_by_rows, is_careful = _scores_rows_apart(problem), not self._stops or policy.timeout is not None
-        self._always_goes_singly = is_careful or (bool(policy.cache) and not self._is_by_rows)
+        self._always_goes_singly = is_careful or bool(plan.kept) or (bool(policy.cache) and not self._is_by_rows)
 
     def goes_singly(self, generation: int) -> bool:
         """Whether the fitness is given one genome at a time.
@@ -99,16 +100,17 @@ class Caller:
         """The evaluation of a piece, in as many parts as it may be split into."""
         problem, size = self.plan.seen_by(piece.view), 1 if self.may_split(piece.generation) else len(piece)
         for row in range(0, len(piece), size):
-            genomes = piece.genomes[row : row + size]
-            found = self._unseeded(problem, genomes)
-            if found is None:
-                # A genome that the cache may or may not hold must draw the same whenever it is evaluated.
-                labels = (
-                    (genomes.tobytes().hex(),) if self._may_be_cached(piece) else (piece.island, piece.numbers[row])
-                )
-                with self._seeded(self.plan.run.seed, "fitness", *labels):
-                    found = self._assess(problem, genomes)
-            yield found
+            part = piece.take(slice(row, row + size))
+            call = functools.partial(self._call_part, problem, part)
+            yield self.plan.kept.during(problem, part, call) if self.plan.kept else call()
+
+    def _call_part(self, problem: Problem, part: Piece) -> Evaluation:
+        if (found := self._unseeded(problem, part.genomes)) is not None:
+            return found
+        # A genome that the cache may or may not hold must draw the same whenever it is evaluated.
+        labels = (part.genomes.tobytes().hex(),) if self._may_be_cached(part) else (part.island, part.numbers[0])
+        with self._seeded(self.plan.run.seed, "fitness", *labels):
+            return self._assess(problem, part.genomes)
 
     def step_aside(self) -> None:
         """Leave the global generators as they were found. Among threads, their pool does so at its end."""

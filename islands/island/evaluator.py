@@ -84,6 +84,8 @@ class Evaluator:
 
     def remember(self, piece: Piece, evaluation: Evaluation) -> None:
         """Keep what has just been paid for."""
+        if self.plan.kept and evaluation.errors and len(piece) == 1:  # a worker that was ended has left its folder
+            self.plan.kept.settle(self.plan.problem, piece, evaluation)
         if self._journal is not None:
             self._journal.write(piece, evaluation)
         self._keep_in_cache(piece, evaluation)

@@ -14,7 +14,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...problems import Evaluation
-from ...problems.command import Command
+from ...problems.problem import command_of
 from ..island.agreement import Witness, disagreement, is_telling
 from ..island.caller import Caller, Piece
 from ..island.global_draws import TURNS
@@ -34,8 +34,7 @@ class MoveCheck:
 
     def __init__(self, plan: Plan, setup: Callable[[], Any] | None) -> None:
         self.problem, self.caller, self.setup = plan.problem, Caller(plan), setup
-        is_command = isinstance(getattr(self.problem.function, "function", None), Command)
-        self.is_done = is_command or not self.problem.calls_user_code
+        self.is_done = bool(command_of(self.problem)) or not self.problem.calls_user_code
         self.seconds, self._untelling = 0.0, 0
 
     def is_needed(self, parcel: Parcel) -> bool:

@@ -67,6 +67,7 @@ class Plan:
     recipes: tuple[Recipe, ...]
     earlier: Earlier | None
     resolved: dict[str, Any]  # the run file that gives this plan again
+    kept: Any = None  # the `KeptFolders` of a command that runs in a folder, which change no result
 
     def recipe_number(self, island: int, generation: int) -> int:
         """Recipes are dealt to the islands in turn.

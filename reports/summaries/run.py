@@ -68,9 +68,21 @@ def run_sections(result: "Result") -> list[Section]:
     run_file = Code(result.folder.read("run.toml").decode())
     return [
         *answer,
+        Section("", [_kept_folders(result)], only_in="terminal"),
         Section("The search", [islands], charts, only_in=None if has_unlike_islands else "page"),
         Section("Settings", ["This run file repeats the run.", run_file], only_in="page"),
     ]
+
+
+def _kept_folders(result: "Result") -> str:
+    """Those of a command. With a noisy one, or after a stop, the best that was kept may be another solution's."""
+    folder, lines = result.folder, []
+    note = folder.read_json("kept/best/skerry.json") if folder.exists("kept/best/skerry.json") else {}
+    if note.get("genome") == result.best["genome"].tolist():
+        lines.append(f"The files of the best evaluation are in {folder}/kept/best.")
+    if failed := sum(name.startswith("failed-") for name in folder.names("kept")):
+        lines.append(f"Those of {counted(failed, 'failed evaluation')} are in {folder}/kept.")
+    return "\n".join(lines)
 
 
 def _islands_table(result: "Result") -> Table | None:
