@@ -91,6 +91,10 @@ def _inverse(found: Linearisation, lengths: Array) -> tuple[Array, Array, int]:
     _, values, turns = np.linalg.svd(square, full_matrices=False)
     directions = turns @ basis.T
     noise = MARGIN * (np.linalg.norm(directions * found.errors, axis=1) + LEAST_ERROR)
+    # A solver's own error may tilt a flat direction, too slightly to matter anywhere within the bounds.
+    rises = values / (np.abs(directions) / lengths).max(axis=1, initial=0)
+    is_tilted = (values < LEAST_PART) & (rises < 0.1 * np.sqrt(np.square(found.residuals).mean()))
+    noise = np.maximum(noise, MARGIN * values * is_tilted)
     is_known = values > noise
     # The error of a flat direction leaks into the variables that have no part in it.
     leak = np.linalg.norm(directions[is_known] / values[is_known, None], axis=0) * noise[~is_known].max(initial=0)
