@@ -13,7 +13,7 @@ from ..base.validation import Count, Number, checked, checked_arguments
 
 # Fortran writes 1D+3, drops the letter from an exponent of three digits, and may leave no space before a sign.
 NUMERAL = r"(?!\d{4}-\d\d-)([-+]?(?:\d+\.?\d*|\.\d+))(?:[edq]([-+]?\d+)|([-+]\d{3})(?![\d.]))?(?!\w|[.:/]\d)"
-FIELD = re.compile(rf"[\s,;|]*(?:(\d+)\*)?(?:{NUMERAL}|([-+]?(?:nan|inf|infinity))\b|(\*{{1,30}})(?!\*))", re.I)
+FIELD = re.compile(rf"[\s,;|\"]*(?:(\d+)\*)?(?:{NUMERAL}|([-+]?(?:nan|inf|infinity))\b|(\*{{1,30}})(?!\*))", re.I)
 
 
 class CommandError(Exception):
@@ -50,8 +50,8 @@ class Output:
         if not rows:
             start = repr(lines[0 if self.after or is_vector else -1].strip()[:60]) if lines else "nothing"
             raise CommandError(f"Expected a number in {place} but found {start}.")
-        if min(map(len, rows)) < (self.column or 1):
-            raise CommandError(f"A line in {place} has fewer than {self.column} numbers.")
+        if self.column and min(map(len, rows)) < (needed := max(self.column, *map(len, rows))):
+            raise CommandError(f"A line in {place} has fewer than {needed} numbers.")
         if not (is_vector or self.after or self.column) and len(rows[0]) > 1:
             raise CommandError(f"The last line of {place} has {len(rows[0])} numbers. Choose one with `column`.")
         numbers = [row[self.column - 1] for row in rows] if self.column else [one for row in rows for one in row]
@@ -72,7 +72,7 @@ def _table(lines: list[str], is_vector: bool, may_list: bool, place: str) -> lis
             times, digits, exponent, long_exponent, word, stars = found.groups()
             value = None if stars else float(word or f"{digits}e{exponent or long_exponent or 0}")
             row, end = row + [value] * min(int(times or 1), 10**6), found.end()
-        is_whole = not line[end:].strip(" \t,;|")
+        is_whole = not line[end:].strip(' \t,;|"')
         if row and (is_whole or not is_vector or (len(row) > 1 and not number)):
             if re.search(r"\d,\d", line[:end]) and not (
                 may_list and "." in "".join(lines[max(number - 9, 0) : number + 9])

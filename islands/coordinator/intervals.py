@@ -1,4 +1,4 @@
-"""What the slopes at a least-squares optimum say of its variables (Bates and Watts, 1988, chapter 2)."""
+"""What the slopes at a least-squares optimum say of its variables. No search depends on it, so it may use LAPACK."""
 
 from typing import Any, NamedTuple
 

@@ -81,7 +81,7 @@ class Fits(State):
 
 
 class LevenbergMarquardt(PackedStrategy):
-    """For least squares: Levenberg-Marquardt steps in a trust region (Moré, 1978), within bounds and constraints.
+    """For least squares: Levenberg-Marquardt steps in a trust region, within bounds and constraints.
 
     A step that fails is bent by what it found, which follows a curved valley. Fits start in turn at random, near the
     best point and, if that has not converged, at it. Whole variables change only from one start to the next.
