@@ -34,7 +34,7 @@ from .runners.runner import Runner
 from .settings.plan import ENDLESS
 from .settings.schema import MAX_ISLANDS, Batch
 
-OMITTED: Any = object()
+OMITTED: Any = ...
 OVERDUE = 4  # times as many results as are outstanding, after which no round waits for one that was asked for before
 
 _by_folder: "weakref.WeakValueDictionary[str, Optimizer]" = weakref.WeakValueDictionary()
