@@ -48,6 +48,8 @@ class Swept(Problem):
         for column in (column for block in blocks.values() for column in block.T):
             if (is_open := ~np.isfinite(first)).any():
                 first = np.where(is_open, column, first)
+        if extras and not blocks:  # text alone is no failure
+            first[[bool(row) for row in extras]] = 0
         violation = known.violation
         if self.is_constrained:
             missing = np.full((count, 1), np.nan)

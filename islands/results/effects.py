@@ -28,7 +28,7 @@ COLUMNS = (
 FEWEST_POINTS, FEWEST_FOR_INTERVALS = 16, 128  # groups of rows
 BATCHES, STUDENT = 16, 2.131  # that the jackknife leaves out in turn, and the 97.5% point of t for so many
 FITTED_POINTS, CHUNK_NUMBERS, SAMPLE_NUMBERS = 4096, 2**16, 2**19
-MOST_STEPS, POINTS_A_STEP = 64, 16
+MOST_STEPS, POINTS_A_STEP = 32, 32
 DEGREE, STEPS = 10, 1024  # of the fitted polynomials, and of the unit interval, at which they are tabulated
 LEGENDRE = legendre.legvander((np.arange(STEPS) + 0.5) * 2 / STEPS - 1, DEGREE)[:, 1:] * np.sqrt(
     np.arange(3, 2 * DEGREE + 2, 2)
@@ -94,7 +94,9 @@ def steps_of(genes: Array, most: int) -> Array:
 
 
 def _from_any_rows(rows: pa.Table, outputs: list[str], design: Design) -> list[dict[str, Any]]:
-    """First-order effects alone, as the variance between the means of each variable's steps."""
+    """First-order effects alone: the variance between the means of a variable's steps; 0 if that may be chance."""
+    from scipy import special
+
     genomes, found = as_matrix(rows["genome"]), []
     is_grid = design.kind == "grid"
     most = len(rows) if is_grid else min(max(len(rows) // design.repeats // POINTS_A_STEP, 4), MOST_STEPS)
@@ -108,8 +110,12 @@ def _from_any_rows(rows: pa.Table, outputs: list[str], design: Design) -> list[d
             for place, step in enumerate(steps):
                 counts = np.bincount(step[is_known])
                 between = (np.bincount(step[is_known], values) ** 2 / np.maximum(counts, 1)).sum()
-                by_chance = 0 if is_grid else (np.count_nonzero(counts) - 1) / (points - 1)
-                shares[place] = max((between / (values**2).sum() - by_chance) / (1 - by_chance), 0)
+                share, free = between / (values**2).sum(), 0 if is_grid else np.count_nonzero(counts) - 1
+                by_chance = free / (points - 1)
+                is_clear = is_grid or share > special.betaincinv(
+                    free / 2, (points - 1 - free) / 2, 1 - 0.05 / len(steps)
+                )
+                shares[place] = (share - by_chance) / (1 - by_chance) if is_clear else 0
         found.append({"first_order": shares, "used": is_known.mean()})
     return found
 
@@ -202,6 +208,7 @@ class _Estimate:
                 return columns  # the variables may do nothing at all
         without = sums - self.sums
         shares = (sums[:-2] / variance).reshape(2, -1) * self.has_effect
+        shares[0] = shares.min(axis=0)
         with np.errstate(all="ignore"):
             errors = (without[:, :-2] / without[:, -1:]).std(axis=0).reshape(2, -1) * (BATCHES - 1) ** 0.5
         for name, share, margin in zip(

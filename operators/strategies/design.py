@@ -38,7 +38,8 @@ class Design(PackedStrategy):
     rows: str = ""  # of a table, or of a grid without its duplicates: packed genomes, in base 64
 
     def check(self, problem: Problem) -> None:
-        super().check(problem)
+        if not isinstance(problem.space, Box):
+            raise SkerryError(f"A design takes Variables, Reals or Integers, not {type(problem.space).__name__}.")
         if (width := problem.space.genome_bytes // 8) > MOST_VARIABLES:
             raise SkerryError(f"A design takes at most {MOST_VARIABLES:,} variables, not {width:,}.")
         if (self.kind == "grid" and len(self.levels) != width) or (self.kind == "table" and not self.rows):

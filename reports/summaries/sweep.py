@@ -73,6 +73,8 @@ def _conclusion(rows: list[Row]) -> list[str]:
     if first["used"] < 1:
         lines = lines if first["first_order"] is not None else ["Too few points have a value to tell any effect."]
         lines[0] += f" This rests on {min(first['used'], 0.99):.0%} of the design, as the rest has missing values."
+    elif first["total"] is not None and first["total_low"] is None:
+        lines[0] += " These are rough, as the points are too few for intervals."
     return lines
 
 
@@ -80,9 +82,11 @@ def _effects(rows: list[Row]) -> list[str]:
     has_totals = rows[0]["total"] is not None
     large = [f"{row['variable']} ({_size(row):.0%})" for row in rows if _size(row) >= NEGLIGIBLE]
     small = [row["variable"] for row in rows if _size(row) < NEGLIGIBLE]
-    lines = [f"What matters, most first: {listed(large, 6, ', ', '')}." if large else "No variable matters by itself."]
+    lines = [
+        f"What matters, most first: {listed(large, 6, ', ', '')}." if large else "No variable is seen to matter alone."
+    ]
     if small and large:
-        lines.append(f"Under 1%{'' if has_totals else ' alone'}: {listed(small, 6, ', ', '')}.")
+        lines.append(f"{'Under 1%' if has_totals else 'No effect seen alone'}: {listed(small, 6, ', ', '')}.")
     rest = 1 - sum(row["first_order"] for row in rows)
     if has_totals and (together := max(row["with_partner"] or 0 for row in rows)) >= WORTH_A_WORD:
         lines.append(
