@@ -29,8 +29,8 @@ def sweep_charts(result: Result, rows: list[dict[str, Any]], pair: list[str], pl
         genes[name] = own if "choice" in table else column.cast(pa.float64()).to_numpy()
     largest = {row["variable"]: genes[row["variable"]] for row in rows[:MOST_PANELS]}
     charts = [_bars(rows[:MOST_BARS], suffix), _each(output, values, largest, tables, suffix)]
-    if len(pair) == 2 and (exist := ~np.isnan(genes[pair[0]] + genes[pair[1]])).any():
-        charts.append(_pair(output, values[exist], {name: genes[name][exist] for name in pair}, tables, suffix))
+    if len(pair) == 2:
+        charts.append(_pair(output, values, {name: genes[name] for name in pair}, tables, suffix))
     return charts
 
 
@@ -60,10 +60,9 @@ def _each(output: str, values: Array, genes: dict[str, Array], tables: dict[str,
     def draw(figure: Any) -> None:
         panels = figure.subplots(lines, columns, sharey=True, squeeze=False)
         for axes, (name, own) in zip(panels.flat, genes.items(), strict=False):
-            table, exists = tables.get(name, {"real": []}), ~np.isnan(own)
-            steps = steps_of(own[exists], min(max(len(own) // 100, 6), 24))
+            table, steps = tables.get(name, {"real": []}), steps_of(own, min(max(len(own) // 100, 6), 24))
             axes.scatter(own[shown], values[shown], s=6, color=COLOURS[7], alpha=0.4, linewidths=0, rasterized=True)
-            means = [np.bincount(steps, one[exists]) / np.bincount(steps) for one in (own, values)]
+            means = [np.bincount(steps, one) / np.bincount(steps) for one in (own, values)]
             axes.plot(*means, marker="o", markersize=4, color=COLOURS[0], linestyle="" if "choice" in table else "-")
             axes.set(xlabel=literal(name, 30), xscale="log" if table.get("log") else "linear")
             label_values(axes, table)
@@ -85,7 +84,8 @@ def _pair(output: str, values: Array, genes: dict[str, Array], tables: dict[str,
         axes.figure.colorbar(drawn, ax=axes, label=literal(f"mean {output}", 40))
         for axis, (name, own), step in zip((axes.xaxis, axes.yaxis), genes.items(), steps, strict=True):
             options, centres = tables.get(name, {}).get("choice"), np.bincount(step, own) / np.bincount(step)
-            labels = [literal(options[round(centre)], 14) if options else f"{centre:.3g}" for centre in centres]
+            labels = [literal(options[round(at)], 14) if options else f"{at:.3g}" for at in centres[~np.isnan(centres)]]
+            labels += ["none"] * (len(centres) - len(labels))
             axis.set_ticks(range(len(labels)), labels, fontsize=8)
             axis.set_label_text(literal(name, 30))
 

@@ -92,7 +92,7 @@ def _findings(
     """All but the run file and the words."""
     design, own, is_pooled = contest.design, measures[0], len(measures) > 1
     records = [contest.configurations[number].record for number in own.numbers]
-    name, first, varied = "rank" if is_pooled else own.chosen(), records[0], _varied(records)
+    name, first, varied = "rank" if is_pooled else own.chosen(), records[0], _varied(contest.records)
     ranking = []
     for row in comparison.order:
         shown = [key for key in varied if design.design != "one_at_a_time" or key in records[row].choice]

@@ -11,7 +11,7 @@ from ..base.errors import SkerryError, unknown
 from ..base.interrupts import interruptible
 from ..base.plotting import Plottable
 from ..base.storage import Folder
-from ..base.storage.analysis import ANALYSIS, MANIFESTS, REBUILD, analysis_of, read_summary
+from ..base.storage.analysis import REBUILD, analysis_of, read_summary
 from ..base.storage.folder import DamagedFile
 from ..islands import Progress, Result
 from ..islands.engine import (
@@ -182,11 +182,6 @@ def size_of(
 def open_study(location: Location) -> Study:
     """The study in a folder. Of one that is under way or was interrupted, that is the ranking so far."""
     return Study(Folder(location))
-
-
-def is_study(location: Location) -> bool:
-    """Whether a folder holds a study, finished or not."""
-    return any(map(Folder(location).exists, (*MANIFESTS, ANALYSIS)))
 
 
 def _planned(

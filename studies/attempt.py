@@ -13,15 +13,7 @@ from ..base.storage import Folder
 from ..base.storage.analysis import ANALYSIS, CONTINUING
 from ..base.storage.commits import committed_at_the_end
 from ..base.storage.folder import DamagedFile
-from ..islands.engine import (
-    IdleCores,
-    Placement,
-    Plan,
-    Witness,
-    fitness_change,
-    running,
-    witness_among,
-)
+from ..islands.engine import IdleCores, Placement, Plan, Witness, fitness_change, running, witness_among
 from .analysis import analyse
 from .configurations import Configuration, Planner
 from .contest import Contest
@@ -35,7 +27,7 @@ from .store import Store
 from .supply import Supply
 from .trial import Outcome
 
-WORK_PER_RANKING = 200  # which holds the cost of the ranking so far to half a per cent
+QUICK_RANKING, WORK_PER_RANKING = 0.05, 300  # CPU seconds; one that takes longer does not follow every commit
 
 
 @dataclass(frozen=True)
@@ -56,14 +48,13 @@ class Attempt:
         design = planner.design
         self.folder, self.manifest = folder, Manifest.open(folder, list(design.keys))
         self.store = Store(folder, self.manifest)
-        self.enrolment = self.manifest.enrol(
-            folder, [one.record for one in configurations], self.store.held, accepts_code
-        )
+        records = [one.record for one in configurations]
+        self.enrolment = self.manifest.enrol(folder, records, self.store.held, accepts_code)
         numbered = dict(zip(self.enrolment.numbers, configurations, strict=True))
         self.supply = Supply(planner, numbered, folder.root if folder.durable and folder.is_local else None)
         self.contests = Contest.all_of(design, numbered)
         self.notes = [*planner.notes(), *self.enrolment.notes()]
-        self.left = self.made = 0  # runs of the present stage; and of all stages so far
+        self.made, self.done, self.total = 0, len(self.store.done), len(numbered) * design.seeds  # runs
         self._accepts_code, self._first_ended, self._shown_runs, self._shows_at = accepts_code, 0.0, 0, 0.0
 
     def size(self) -> StudySize:
@@ -71,11 +62,7 @@ class Attempt:
         seeds, numbers = self.supply.planner.design.seed_list, self.enrolment.numbers
         runs = [run for number in numbers for seed in seeds if (run := RunId(number, seed)) not in self.store.done]
         asks = not self._accepts_code and (self.manifest.witnesses or journalled(self.folder))
-        notes = (
-            [*self.notes, "Going on takes one more evaluation, to see that the fitness is unchanged."]
-            if asks
-            else self.notes
-        )
+        notes = self.notes + ["Going on takes one more evaluation, to see that the fitness is unchanged."] * bool(asks)
         return StudySize.of(self.contests, len(runs), sum(run in self.store.failures for run in runs), notes)
 
     def run(self, where: Placement, progress: Callable[[StudyProgress], Any] | None) -> None:
@@ -98,7 +85,8 @@ class Attempt:
                     if dispatcher is None:
                         self._note_continuation()
                         dispatcher = stack.enter_context(contextlib.closing(Dispatcher(self.supply, where)))
-                    self.left = len(runs)
+                    given = sum(int(contest.blocks.sum()) for contest in self.contests)
+                    self.done, self.total = given - len(runs), given + sum(one.runs_ahead for one in open_ones)
                     for outcome in dispatcher.outcomes(runs):
                         self._record(outcome, progress, idle_cores)
                 self._look([contest for contest in open_ones if not contest.is_over])
@@ -107,14 +95,8 @@ class Attempt:
 
     def interruption(self) -> str:
         """What to say when a signal stops it."""
-        done, total = self._counts()
         advice = "The same command continues." if self.folder.durable else "Pass out=... to keep a study's runs."
-        return f"Interrupted after {done:,} of {total:,} runs. {advice}"
-
-    def _counts(self) -> tuple[int, int]:
-        """The runs that are done, and the most that there will be."""
-        given = sum(int(contest.blocks.sum()) for contest in self.contests)
-        return given - self.left, given + sum(contest.runs_ahead for contest in self.contests)
+        return f"Interrupted after {self.done:,} of {self.total:,} runs. {advice}"
 
     def _refuse_edits(self) -> None:
         if self.enrolment.edit:
@@ -129,9 +111,7 @@ class Attempt:
             if run.configuration in configurations.keys() - self.enrolment.altered and self.supply.root:
                 plan = planner.plan(configurations[run.configuration], run.seed)
                 pieces = journal_of(self.supply.root, run).pieces()
-                if witness := witness_among(
-                    plan, ((piece.genomes, found) for piece, found in pieces if not piece.view)
-                ):
+                if witness := witness_among(plan, ((one.genomes, found) for one, found in pieces if not one.view)):
                     if not change_in_fitness(witness, plan, where):
                         return
                     self.enrolment.altered |= configurations.keys()  # so that no journal is believed
@@ -153,18 +133,16 @@ class Attempt:
         raise_if_signalled()
         with held():
             is_committed = self.store.add(outcome)
-            self.made, self.left = self.made + 1, self.left - 1
+            self.made, self.done = self.made + 1, self.done + 1
         raise_if_signalled()
         if is_committed and time.monotonic() >= self._shows_at:
             self._show()
         self._first_ended = self._first_ended or time.monotonic()  # the first run also pays for starting up
-        if progress or idle_cores.is_due:
-            done, total = self._counts()
-            pace = (time.monotonic() - self._first_ended) / (self.made - 1) if self.made > 1 else outcome.seconds or 0.0
-            if idle_cores.is_due:
-                idle_cores.mention("its runs", pace * (total - done))
-            if progress:
-                progress(StudyProgress(done, total, pace * (total - done)))
+        pace = (time.monotonic() - self._first_ended) / (self.made - 1) if self.made > 1 else outcome.seconds or 0.0
+        if idle_cores.is_due:
+            idle_cores.mention("its runs", pace * (self.total - self.done))
+        if progress:
+            progress(StudyProgress(self.done, self.total, pace * (self.total - self.done)))
 
     def _look(self, races: list[Contest]) -> None:
         if races:
@@ -181,9 +159,10 @@ class Attempt:
         cut = [own for contest in self.contests if (own := contest.so_far(self.store.stored))]
         if self.folder.durable and (runs := sum(int(one.blocks.sum()) for one in cut)) > self._shown_runs:
             importlib.import_module("scipy.stats")  # or its second of importing would put the next ranking off
-            started = time.monotonic()
-            analyse(self.folder, cut, self.notes, planned=self._counts()[1])
-            self._shown_runs, self._shows_at = runs, started + WORK_PER_RANKING * (time.monotonic() - started)
+            started = time.process_time()
+            analyse(self.folder, cut, self.notes, planned=self.total)
+            wait = WORK_PER_RANKING * (time.process_time() - started - QUICK_RANKING)
+            self._shown_runs, self._shows_at = runs, time.monotonic() + wait
 
     def _show_if_stopped(self, kind: type[BaseException] | None, *_: Any) -> None:
         if kind and issubclass(kind, KeyboardInterrupt):

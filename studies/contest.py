@@ -28,6 +28,7 @@ class Contest:
     def __init__(self, design: Design, numbers: Array, configurations: Mapping[int, Configuration]) -> None:
         self.design, self.numbers, self.configurations = design, numbers, configurations
         count, instances = numbers.shape
+        self.records = [configurations[number].record for number in numbers[:, 0]]  # of all, even in `so_far`
         self.total = design.seeds * instances
         self.blocks, self.is_alive = np.zeros(count, np.int64), np.ones(count, dtype=bool)
         # Instances are often listed from easy to hard, which must not decide the first looks of a race.

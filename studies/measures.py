@@ -123,7 +123,7 @@ class Measures:
             ours = np.isin(numbers, self.numbers) & (seeds >= 0) & (seeds < self.design.seeds)
             rows, seeds = order[np.searchsorted(self.numbers[order], numbers[ours])], seeds[ours]
             ours[ours.copy()] = is_given = self.is_given[rows, seeds]
-            yield part.filter(ours), (rows[is_given], seeds[is_given])
+            yield part if ours.all() else part.filter(ours), (rows[is_given], seeds[is_given])
 
     def _target(self) -> tuple[float, bool]:
         """The design's, or the runs' own, or else the best score that any run reached; and whether it was given."""

@@ -71,7 +71,7 @@ class Store:
                     self.folder.write_table(part_name(name, number), mended)
                 end = number, len(mended)
             self._writers[name] = PartWriter(self.folder, name, end)
-        self._clock = CommitClock()
+        self._clock = CommitClock(sparing=3)  # costly work is safe in the journals
 
     def add(self, outcome: Outcome) -> bool:
         """Take a run's outcome, and commit if that is due. Returns whether it was."""

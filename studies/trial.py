@@ -137,7 +137,8 @@ def _outcome(trial: Trial, state: RunState, curve: Curve) -> Outcome:
         curve=columns,
     )
     outcome.of_the_best |= zip(best_names(problem.objectives), final.objectives[best] * problem.signs, strict=True)
-    outcome.of_the_best |= zip(logged_names(problem)[1:], problem.monitor(genomes)[0], strict=True)
+    if problem.monitored:
+        outcome.of_the_best |= zip(logged_names(problem)[1:], problem.monitor(genomes)[0], strict=True)
     if problem.calls_user_code:
         known = [state.best.population, *(island.population for island in state.islands)]
         outcome.witness = witness_among(plan, ((one.genomes, one) for one in known))

@@ -14,7 +14,9 @@ WORK_PER_COMMIT = 50  # a large state or a slow store gets fewer commits, which 
 class CommitClock:
     """Says when the next commit is due."""
 
-    def __init__(self, first_after: float | None = None) -> None:
+    def __init__(self, first_after: float | None = None, sparing: float = 1) -> None:
+        """With `sparing`, commits that are slow come so many times as seldom."""
+        self._sparing = sparing
         self._due = time.monotonic() + (first_after or COMMIT_SECONDS)
 
     @property
@@ -28,7 +30,7 @@ class CommitClock:
         started = time.monotonic()
         yield
         ended = time.monotonic()
-        self._due = ended + max(COMMIT_SECONDS, WORK_PER_COMMIT * (ended - started))
+        self._due = ended + max(COMMIT_SECONDS, self._sparing * WORK_PER_COMMIT * (ended - started))
 
 
 @contextlib.contextmanager

@@ -24,6 +24,7 @@ PIECE_SECONDS = 0.1  # from which cheap evaluations together are worth a line
 REMOTE_SECONDS = 0.2  # and in an object store, a file
 SYNC_SECONDS = 0.2  # the most work that a crash of the whole machine may cost
 FILE_ROWS = 1000
+HUGE_PIECE, ROW_SECONDS = 5000, 2e-6  # rows, and about what writing one takes
 FOR_GOOD = 2**62  # the end of a file with genomes from outside the rounds, which no count of evaluations covers
 
 
@@ -99,7 +100,8 @@ class FolderJournal:
         self._ends.note(island, numbers)
 
     def append(self, pieces: list[tuple[Piece, Evaluation]]) -> None:
-        """Whatever they cost."""
+        """Whatever they cost, but for a huge piece that would take longer to write than to evaluate again."""
+        pieces = [(piece, found) for piece, found in pieces if len(piece) < HUGE_PIECE or found.longest > ROW_SECONDS]
         if not pieces:
             return
         lines = b"".join(journal_line(_entry_of(*one)) for one in pieces)

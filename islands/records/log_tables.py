@@ -69,7 +69,7 @@ class LogRows:
             for evaluated in report.evaluated:
                 without_residuals = replace(evaluated.evaluation, residuals=None)  # which would fill the memory
                 self._evaluated.append((island, evaluated._replace(evaluation=without_residuals)))
-                self.size += len(evaluated.genomes) * (32 + genome_bytes) // 100
+                self.size += len(evaluated.genomes) * (1 + genome_bytes // 160)  # a part's worth
 
     def builders(self) -> dict[str, Callable[[], pa.Table]]:
         """By name, what makes each table."""

@@ -26,7 +26,8 @@ COLUMNS = (
     *("partner", "with_partner", "noise", "used"),
 )
 FEWEST_POINTS, FEWEST_FOR_INTERVALS = 16, 128  # groups of rows
-BATCHES, STUDENT = 16, 2.131  # that the jackknife leaves out in turn, and the 97.5% point of t for so many
+BATCHES = 16  # that the jackknife leaves out in turn
+STUDENT = 1.2 * 2.131  # the 97.5% point of t for so many, and a fifth more for the skew of small effects
 FITTED_POINTS, CHUNK_NUMBERS, SAMPLE_NUMBERS = 4096, 2**16, 2**19
 MOST_STEPS, POINTS_A_STEP = 32, 32
 DEGREE, STEPS = 10, 1024  # of the fitted polynomials, and of the unit interval, at which they are tabulated
@@ -85,11 +86,14 @@ def sample_of(folder: Folder, evaluations: int) -> pa.Table:
 
 
 def steps_of(genes: Array, most: int) -> Array:
-    """For each gene a number: of its value if there are few, or else of its part among `most` equally full ones."""
+    """For each gene a number: of its value if there are few, or else of its part among `most` equally full ones.
+
+    NaN has the last number to itself.
+    """
     values, places = np.unique(genes, return_inverse=True)
     if len(values) <= most:
         return places
-    edges = np.unique(np.quantile(genes, np.arange(1, most) / most))
+    edges = np.append(np.nanquantile(genes, np.arange(1, most) / most), np.inf)
     return np.unique(np.searchsorted(edges, genes), return_inverse=True)[1]
 
 
@@ -99,13 +103,16 @@ def _from_any_rows(rows: pa.Table, outputs: list[str], design: Design) -> list[d
 
     genomes, found = as_matrix(rows["genome"]), []
     is_grid = design.kind == "grid"
+    fewest = design.repeats * (2 if is_grid else 2 * FEWEST_POINTS)
+    if len(rows) < fewest:
+        return []
     most = len(rows) if is_grid else min(max(len(rows) // design.repeats // POINTS_A_STEP, 4), MOST_STEPS)
     steps = [steps_of(genes, most) for genes in genomes.T]
     for name in outputs:
         is_known = np.isfinite(values := rows[name].to_numpy())
         values, shares = values[is_known], np.full(len(steps), np.nan)
         points = len(values) / design.repeats
-        if points >= (2 if is_grid else 2 * FEWEST_POINTS) and np.ptp(values):
+        if len(values) >= fewest and np.ptp(values):
             values = values - values.mean()
             for place, step in enumerate(steps):
                 counts = np.bincount(step[is_known])

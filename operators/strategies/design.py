@@ -18,7 +18,7 @@ from ..population import Brood
 from ..roles import Context
 from .strategy import PackedStrategy
 
-FIRST_ROUND, ROUND_GENES = 64, 2**17
+FIRST_ROUND, ROUND_GENES = 64, 2**18
 MOST_VARIABLES = 1000
 
 

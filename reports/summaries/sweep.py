@@ -33,7 +33,7 @@ def sweep_sections(result: "Result") -> list[Section]:
     files = "Every row is in evaluations.parquet" + (", and every effect in effects.parquet" if rows else "")
     return [
         *sections,
-        Section("Method", [METHOD if rows else "There are too few rows to tell any effect."]),
+        Section("Method", [METHOD if rows else "There are too few numbers to tell any effect."]),
         Section("", [f"{files}. For charts: skerry report {result.folder}"], only_in="terminal"),
     ]
 
