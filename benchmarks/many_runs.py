@@ -1,10 +1,11 @@
-"""Studies: the classic one on two cores, the overhead of 10,000 short runs, and the memory that large data takes."""
+"""Studies: the classic one on two cores, the overhead of 30,000 short runs, and the memory that large data takes."""
 
 import harness
 
 import contextlib
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -70,13 +71,15 @@ def main():
     used = {}
 
     def note(progress):
-        if progress.done in (2000, 10_000):
+        if progress.done in (2000, 30_000):
             used[progress.done] = psutil.Process().memory_info().rss / 2**20
 
     with tempfile.TemporaryDirectory() as folder:
-        finished, seconds = harness.cpu_seconds(study, SHORT, seeds=1000, out=folder, backend="local", progress=note)
+        started = time.perf_counter()  # the runs time themselves by this clock
+        finished = study(SHORT, seeds=3000, out=folder, backend="local", progress=note)
+        seconds = time.perf_counter() - started
         searching = finished.table("runs")["seconds"].to_numpy().sum()
-    rows.append(("10,000 runs in one process: CPU seconds", seconds))
+    rows.append(("30,000 runs in one process: seconds", seconds))
     rows.append(("the share outside the searches, analysis included", f"{1 - searching / seconds:.1%}"))
     rows += [(f"resident megabytes after {done:,} runs", megabytes) for done, megabytes in used.items()]
     harness.show("Studies", ("", "measured"), rows)
