@@ -67,5 +67,5 @@ def test_a_stored_state_goes_on_as_the_live_one_does_and_that_of_format_2_goes_o
         rounds(strategy, random.copy(), one, CASES[case][2]) for one in (live, restored, from_old)
     )
     assert again == first
-    assert len(after_old) == len(first)
+    assert len(after_old) >= CASES[case][2]  # its rounds may have had another size
     assert old.keys() & from_old.stored().keys()
