@@ -1,4 +1,4 @@
-"""Simulated annealing on bits and permutations, which sets its own temperature and chooses its own moves."""
+"""Simulated annealing on bits, orders and choices, which sets its own temperature and chooses its own moves."""
 
 from typing import Annotated
 
@@ -6,23 +6,25 @@ import numpy as np
 from pydantic import Field
 
 from ...base.arrays import Array
+from ...base.errors import SkerryError
 from ...base.kernels import kernel
 from ...base.validation import Positive, Rate
-from ...problems import Bits, Permutations
+from ...problems import Bits, Permutations, Problem, Space, Variables
 from ..bits.starts import first_strings
 from ..population import Brood, Population
 from ..roles import Context
 from .annealing.bit_moves import BIT_MOVES, bit_tables
-from .annealing.chain import kernels_for
+from .annealing.chain import Kernels, Tables, kernels_for
+from .annealing.choice_moves import CHOICE_MOVES, choice_tables, combinations_up_to, is_all_choices
 from .annealing.order_moves import ORDER_MOVES, order_tables
 from .annealing.recall import REMEMBERED, empty_table
 from .annealing.state import CHAIN, NOTE_COLUMNS
-from .state import State, new_record
+from .state import EMPTY, State, empty, new_record
 from .strategy import PackedStrategy
 
 Acceptance = Annotated[Rate, Field(gt=0, lt=1)]
 
-BIT_KERNELS, ORDER_KERNELS = kernels_for(BIT_MOVES), kernels_for(ORDER_MOVES)
+KERNELS = {Bits: kernels_for(BIT_MOVES), Permutations: kernels_for(ORDER_MOVES), Variables: kernels_for(CHOICE_MOVES)}
 SMALLEST_ROUND, LARGEST_ROUND = 8, 256
 GENES_IN_A_ROUND = 2**22  # at most, so that long genomes fit in memory as the fitness sees them
 PASSES_IN_A_ROUND = 0.15  # at which few of them get in each other's way
@@ -38,11 +40,18 @@ class Walk(State):
     records: Array
     first_table: Array
     second_table: Array
+    third_table: Array = empty()
     notes: Array | None = None  # on this round's proposals
 
-    def arguments(self) -> tuple[Array, Array, Array, Array, tuple[Array, Array]]:
+    def arguments(self) -> tuple[Array, Array, Array, Array, Tables]:
         """Those that both kernels take."""
-        return self.state, self.held, self.recalled, self.records, (self.first_table, self.second_table)
+        return (
+            self.state,
+            self.held,
+            self.recalled,
+            self.records,
+            (self.first_table, self.second_table, self.third_table),
+        )
 
 
 class Annealer(PackedStrategy):
@@ -53,10 +62,15 @@ class Annealer(PackedStrategy):
     space. It lasts `growth` times the evaluations made before it. `population` sets the moves of a round.
     """
 
-    spaces, first_batch = (Bits, Permutations), 64
+    spaces, first_batch = (Bits, Permutations, Variables), 64
     first_acceptance: Acceptance | None = None
     last_acceptance: Acceptance | None = None
     growth: Positive = 0.7
+
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
+        if isinstance(problem.space, Variables) and not is_all_choices(problem.space):
+            raise SkerryError("annealer takes Variables only if all are a Choice without `when`. Use mixed_search.")
 
     def ask(self, random: Array, context: Context) -> Array:
         space = context.space
@@ -64,11 +78,10 @@ class Annealer(PackedStrategy):
             count = context.filled(1)
             drawn = first_strings(random, count, space) if isinstance(space, Bits) else space.sample(random, count)
             return np.unique(drawn, axis=0) if count > 1 else drawn
-        walk = Walk.of(context)
+        walk = self._walk(context)
         held, count = walk.held, context.filled(context.size or _round_size(walk.state))
         genomes, notes = np.empty((count, held.shape[1]), held.dtype), np.empty((count, NOTE_COLUMNS))
-        kernels = BIT_KERNELS if isinstance(space, Bits) else ORDER_KERNELS
-        count = kernels.ask(random, *walk.arguments(), notes, genomes)
+        count = _kernels(space).ask(random, *walk.arguments(), notes, genomes)
         if count:
             walk.notes = notes[:count]
         return genomes[:count]
@@ -79,22 +92,32 @@ class Annealer(PackedStrategy):
     def admit(self, random: Array, migrants: Population, context: Context) -> None:
         if not (context.state or context.memory):
             context.state = self._first_walk(context, migrants.genomes)
-        walk = Walk.of(context)
+        walk = self._walk(context)
         notes, walk.notes = NO_NOTES if walk.notes is None else walk.notes, None
-        kernels = BIT_KERNELS if isinstance(context.space, Bits) else ORDER_KERNELS
-        kernels.tell(*walk.arguments(), notes, migrants.genomes, migrants.violation, migrants.score)
+        _kernels(context.space).tell(*walk.arguments(), notes, migrants.genomes, migrants.violation, migrants.score)
+
+    def _walk(self, context: Context) -> Walk:
+        walk = Walk.of(context)
+        if walk.third_table is EMPTY:  # format 2 had fewer moves
+            first = self._first_walk(context, walk.held)
+            walk.records, walk.third_table = first.records, first.third_table
+        return walk
 
     def _first_walk(self, context: Context, genomes: Array) -> Walk:
         space, is_noisy = context.space, context.problem.noisy
         if isinstance(space, Bits):
-            first_table, second_table = bit_tables(space)
-            kinds = len(BIT_MOVES.kinds) - (not len(second_table))
+            tables = bit_tables(space)
+            kinds = len(BIT_MOVES.kinds) - (not len(tables[1]))
             first, last, smallest = 0.1, 0.002, max(SMALLEST_ROUND, space.length // 32)
+        elif isinstance(space, Variables):
+            tables, kinds = choice_tables(space), len(CHOICE_MOVES.kinds)
+            first, last, smallest = 0.05, 0.002, SMALLEST_ROUND
         else:
-            first_table, second_table = order_tables(space)
+            tables = order_tables(space)
             kinds = len(ORDER_MOVES.kinds)
             first, last, smallest = min(2.5 / space.length, 0.1), min(0.1 / space.length, 0.01), SMALLEST_ROUND
-        size, first = np.inf if is_noisy else space.size_up_to(REMEMBERED), self.first_acceptance or first
+        size = combinations_up_to(space, REMEMBERED) if isinstance(space, Variables) else space.size_up_to(REMEMBERED)
+        size, first = np.inf if is_noisy else size, self.first_acceptance or first
         chain = new_record(
             CHAIN, length=space.length, space_size=size, is_noisy=is_noisy,
             is_limited=isinstance(space, Bits) and bool(space.max_ones),
@@ -102,7 +125,11 @@ class Annealer(PackedStrategy):
             first_acceptance=first, acceptance=first, last_acceptance=self.last_acceptance or last,
             growth=self.growth, best_violation=np.nan, pass_rate=1.0,
         )  # fmt: skip
-        return Walk(chain, genomes[:1].repeat(4, 0), empty_table(size), np.ones((kinds, 3)), first_table, second_table)
+        return Walk(chain, genomes[:1].repeat(4, 0), empty_table(size), np.ones((kinds, 3)), *tables)
+
+
+def _kernels(space: Space) -> Kernels:
+    return next(kernels for kind, kernels in KERNELS.items() if isinstance(space, kind))
 
 
 @kernel

@@ -1,4 +1,7 @@
-"""The annealer's moves on bit strings. Their tables are the `sweep` and the numbers' `fields`."""
+"""The annealer's moves on bit strings.
+
+Their tables are the `sweep`, the numbers' `fields`, and the `stakes`: how much each bit's last flip changed the score.
+"""
 
 import math
 from typing import Any
@@ -13,23 +16,25 @@ from ....problems.compiled.random import below
 from ....problems.spaces.segments import read_code, write_code
 from ...bits.edits import flip, flip_some, heavy_tailed, keep_within, log_uniform, ones_in, random_bit_of
 from ..state import new_record, record_of
-from .chain import Moves
+from .chain import Moves, Tables
 from .state import Chain, Note
 
-KINDS = ("flip", "swap", "flips", "block", "resize", "step")
-FLIP, SWAP, FLIPS, BLOCK, RESIZE, STEP = range(len(KINDS))
+KINDS = ("flip", "swap", "flips", "block", "resize", "loose", "step")
+FLIP, SWAP, FLIPS, BLOCK, RESIZE, LOOSE, STEP = range(len(KINDS))
 SWEEP = record_of("place", "stride", "left", "most_ones", kind=np.int64)  # most_ones is 0 where any string is allowed
 LONGEST_BLOCK = 8  # of those that are scrambled rather than inverted
+MOST_LOOSE = 12
 
 
-def bit_tables(space: Bits) -> tuple[Array, Array]:
+def bit_tables(space: Bits) -> Tables:
     """The tables at the start."""
     fields = space.fields if isinstance(space, Segments) else np.empty((0, 3), np.int64)
-    return new_record(SWEEP, stride=1, most_ones=space.max_ones or 0), fields[fields[:, 1] > 1]
+    sweep = new_record(SWEEP, stride=1, most_ones=space.max_ones or 0)
+    return sweep, fields[fields[:, 1] > 1], np.full(space.length, np.nan)
 
 
 @inline
-def _next_in_sweep(random: Array, sweep: Any, length: int) -> int:
+def next_in_sweep(random: Array, sweep: Any, length: int) -> int:
     """Each bit once, in steps of a random stride, and then again with another."""
     if not sweep.left:
         sweep.place, sweep.stride, sweep.left = below(random, length), 1 + below(random, length), length
@@ -62,14 +67,36 @@ def _step_numbers(random: Array, child: Array, fields: Array) -> None:
 
 
 @inline
-def _propose(
-    random: Array, chain: Chain, tables: tuple[Array, Array], kind: int, limit: float, child: Array, note: Note
-) -> float:
+def _flip_loose(random: Array, child: Array, stakes: Array) -> None:
+    """Flip several of the bits with the lowest stakes, wherever they lie, and at times scramble those with none."""
+    highest, pool, scrambles = np.inf, 0, below(random, 2)
+    for _ in range(log_uniform(random, len(stakes))):
+        stake = stakes[below(random, len(stakes))]
+        highest = stake if 0 < stake < highest else highest
+    for place in range(len(stakes)):
+        pool += (stakes[place] > 0) & (stakes[place] <= highest)
+    wanted = 1 + log_uniform(random, min(pool, MOST_LOOSE))
+    for place in range(len(stakes)):
+        if 0 < stakes[place] <= highest:
+            if below(random, pool) < wanted:
+                flip(child, place)
+                wanted -= 1
+            pool -= 1
+        elif scrambles and stakes[place] == 0 and below(random, 2):
+            flip(child, place)
+
+
+@inline
+def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
     sweep, fields = tables[0].view(SWEEP)[0], tables[1]
     length, added = int(chain.length), -1
+    kind = FLIP if kind == LOOSE and not chain.cooling_start else kind  # until it first stalls, single flips pay more
+    note.changes = kind == FLIP
     if kind == FLIP:
-        added = _next_in_sweep(random, sweep, length)
+        added = note.pairs[0] = next_in_sweep(random, sweep, length)
         flip(child, added)
+    elif kind == LOOSE:
+        _flip_loose(random, child, tables[2])
     elif kind == FLIPS:
         flip_some(random, child, length, 1 + heavy_tailed(random, length // 2))
     elif kind == BLOCK:
@@ -90,17 +117,18 @@ def _propose(
 
 
 @inline
-def _learn(tables: tuple[Array, Array], note: Note, rise: float) -> None:
-    pass
+def _learn(tables: Tables, note: Note, rise: float) -> None:
+    if note.changes:
+        tables[2][note.pairs[0]] = abs(rise)
 
 
 @inline
-def _follow(tables: tuple[Array, Array], genome: Array) -> None:
-    pass
+def follow_nothing(tables: Tables, genome: Array) -> None:
+    """For moves that need not know the current genome."""
 
 
 @inline
-def _merge(tables: tuple[Array, Array], parent: Array, child: Array, merged: Array) -> bool:
+def _merge(tables: Tables, parent: Array, child: Array, merged: Array) -> bool:
     most_ones, ones, is_new = tables[0].view(SWEEP)[0].most_ones, ones_in(merged), False
     for word in range(len(parent)):
         flips = parent[word] ^ child[word]
@@ -115,4 +143,4 @@ def _merge(tables: tuple[Array, Array], parent: Array, child: Array, merged: Arr
     return is_new
 
 
-BIT_MOVES = Moves(KINDS, _propose, _learn, _follow, _merge)
+BIT_MOVES = Moves(KINDS, _propose, _learn, follow_nothing, _merge, LOOSE)

@@ -27,6 +27,8 @@ UNSCREENED_SHARE = 0.2  # of the evaluations, which correct the model where it i
 PASS_MEMORY = 500  # evaluations
 RECORD = record_of("reward", "tries", "odds")  # of one kind of move
 
+Tables = tuple[Array, Array, Array]
+
 
 class Moves(NamedTuple):
     """The moves on one kind of space, as functions for kernels. `tables` is a tuple of their own arrays."""
@@ -38,6 +40,7 @@ class Moves(NamedTuple):
     learn: Callable[..., None]  # (tables, note, rise) takes in a move's true rise
     follow: Callable[..., None]  # (tables, genome) takes note of a new current genome
     merge: Callable[..., bool]  # (tables, parent, child, merged) makes the child's move on `merged` too, if it can
+    informed: int = -1  # a kind that seeks out small rises, and so says nothing of the temperature
 
 
 class Kernels(NamedTuple):
@@ -49,7 +52,7 @@ class Kernels(NamedTuple):
 
 def kernels_for(moves: Moves) -> Kernels:
     """The chain, compiled around these moves."""
-    _, propose, learn, follow, merge = moves
+    _, propose, learn, follow, merge, informed = moves
 
     def ask(
         random: Array, state: Array, held: Array, table: Array, moves: Array, tables: Any, noted: Array,
@@ -77,7 +80,7 @@ def kernels_for(moves: Moves) -> Kernels:
                     predicted = propose(random, chain, tables, kind, screen, child, note)
                     is_fresh, skipped = predicted > 0, skipped + 1
                     if is_fresh:
-                        _record(chain, records, kind, predicted)
+                        _record(chain, records, kind, predicted, kind != informed)
                         continue
                     if is_straying:
                         kind = merging
@@ -89,7 +92,9 @@ def kernels_for(moves: Moves) -> Kernels:
                 if violation != violation or kind == merging:
                     continue
                 rise = rise_to(chain, violation, score)
-                steer_temperature(chain, rise)
+                steer_temperature(chain, rise, kind != informed)
+                if informed >= 0:  # such moves need the latest rises, even if those cost nothing
+                    learn(tables, note, rise)
                 if rise <= limit and (rise < 0 or not chain.has_recalled):
                     _copy(child, held[NEXT])
                     chain.has_recalled, chain.recalled_violation, chain.recalled_score = True, violation, score
@@ -110,7 +115,7 @@ def kernels_for(moves: Moves) -> Kernels:
             estimate_penalty(chain, violation[row], score[row])
             rise = notes[row].rise = rise_to(chain, violation[row], score[row])
             if notes[row].kind != merging:
-                _record(chain, records, notes[row].kind, rise)
+                _record(chain, records, notes[row].kind, rise, notes[row].kind != informed)
                 learn(tables, notes[row], rise)
             chain.pass_rate += ((rise <= notes[row].limit and rise != 0) - chain.pass_rate) / PASS_MEMORY
             was_tempted |= violation[row] > 0 and score[row] < chain.score
@@ -192,9 +197,9 @@ def _keep_if_best(chain: Chain, held: Array, genome: Array, violation: float, sc
 
 
 @inline
-def _record(chain: Chain, records: Array, kind: int, rise: float) -> None:
+def _record(chain: Chain, records: Array, kind: int, rise: float, is_typical: bool) -> None:
     """Reward a kind of move by how far it is expected to take the chain, up or down."""
-    chance = steer_temperature(chain, rise)
+    chance = steer_temperature(chain, rise, is_typical)
     distance = min(abs(rise) / chain.temperature, LARGEST_REWARD) if chain.temperature else 1.0 if rise else 0.0
     span = max(min(RECORD_SWEEPS * chain.length, RECORD_SHARE * chain.spent), SHORTEST_RECORD)
     fading = 1 - len(records) / span

@@ -1,4 +1,4 @@
-"""The annealer's moves on permutations. Their tables are the items' `links` and the `adjacency` model.
+"""The annealer's moves on permutations. Their tables are the items' `links` and the two `adjacency` models.
 
 A move is drawn as (first, split, last, shape), and changes the places from `first` to `last`.
 """
@@ -12,15 +12,15 @@ from ....problems.compiled.random import below
 from ...bits.edits import heavy_tailed, log_uniform
 from ...permutations import reverse
 from .adjacency import empty_model, learn_rise, note_change, sure_rise
-from .chain import Moves
+from .chain import Moves, Tables
 from .state import Chain, Note
 
 KINDS = (
     *("inversion", "insertion", "exchange"),
     *("near_inversion", "near_insertion", "near_exchange"),
-    *("rejoining_inversion", "rejoining_insertion"),
+    *("rejoining_inversion", "rejoining_insertion", "rejoining_rotation"),
 )
-NEAR, REJOINING_INVERSION, REJOINING_INSERTION = 3, 6, 7
+NEAR, REJOINING_INVERSION, REJOINING_INSERTION, REJOINING_ROTATION = 3, 6, 7, 8
 # Shapes. The last three exchange the stretch before `split` with that from it on, and may reverse one of the two.
 INVERT, ROTATE, EXCHANGE, ROTATE_REVERSING_HEAD, ROTATE_REVERSING_TAIL = range(5)
 NEIGHBOURS = 8
@@ -30,11 +30,11 @@ LONGEST_MOVED = 30
 Move = tuple[int, int, int, int]
 
 
-def order_tables(space: Permutations) -> tuple[Array, Array]:
+def order_tables(space: Permutations) -> Tables:
     """The tables at the start, when each item is its own only neighbour."""
     links = np.zeros((space.length, NEIGHBOURS + 2), np.int32)
     links[:, :NEIGHBOURS] = np.arange(space.length)[:, None]
-    return links, empty_model(space.length)
+    return links, empty_model(space.length, False), empty_model(space.length, True)
 
 
 @inline
@@ -48,7 +48,7 @@ def _blind_move(random: Array, length: int, kind: int) -> Move:
 
 
 @inline
-def _rejoining_move(random: Array, links: Array, kind: int) -> Move:
+def _rejoining_move(random: Array, order: Array, links: Array, kind: int) -> Move:
     """Bring an item next to one of its recent neighbours, or one of theirs. If it is there, `last` is -1."""
     length = len(links)
     item = other = below(random, length)
@@ -59,6 +59,10 @@ def _rejoining_move(random: Array, links: Array, kind: int) -> Move:
         return 0, 0, -1, INVERT
     if kind == REJOINING_INVERSION:
         return min(here, there) + side, 0, max(here, there) - 1 + side, INVERT
+    if kind == REJOINING_ROTATION:  # two stretches of any length change places, unreversed, to join a second pair too
+        second = links[order[here + 1 if here < there else max(there - 1, 0)], below(random, NEIGHBOURS)]
+        cut = int(links[second, PLACE])
+        return (here + 1, there, cut, ROTATE) if here < there else (there, cut, here, ROTATE)
     # A stretch that ends in the item goes before the other (side 0) or after it, turned so that the two touch.
     extra, leads = heavy_tailed(random, LONGEST_MOVED) - 1, below(random, 2)
     if here < there:
@@ -70,20 +74,25 @@ def _rejoining_move(random: Array, links: Array, kind: int) -> Move:
 
 @inline
 def _note_pairs(order: Array, move: Move, note: Note) -> None:
-    """The neighbours that a move parts and joins, for one that touches neither end."""
+    """The neighbours that a move parts and joins, with the two ends as neighbours. It must leave one of them alone."""
     first, split, last, shape = move
-    before, start, end, after = order[first - 1], order[first], order[last], order[last + 1]
+    before, start, end, after = order[first - 1], order[first], order[last], order[(last + 1) % len(order)]
+    note.reversed_from, note.reversed_to = 0, 0
     if shape in (INVERT, EXCHANGE):
         new_start, new_end = end, start
         if shape == EXCHANGE and last - first > 2:
             note_change(note, start, order[first + 1], end, order[first + 1])
             note_change(note, order[last - 1], end, order[last - 1], start)
+        else:
+            note.reversed_from, note.reversed_to = first, last
     else:
         head_start, head_end, tail_start, tail_end = start, order[split - 1], order[split], end
         if shape == ROTATE_REVERSING_HEAD:
             head_start, head_end = head_end, head_start
+            note.reversed_from, note.reversed_to = first, split - 1
         elif shape == ROTATE_REVERSING_TAIL:
             tail_start, tail_end = tail_end, tail_start
+            note.reversed_from, note.reversed_to = split, last
         new_start, new_end = tail_start, head_end
         note_change(note, order[split - 1], order[split], tail_end, head_start)
     note_change(note, before, start, before, new_start)
@@ -104,30 +113,31 @@ def _make(order: Array, move: Move) -> None:
 
 
 @inline
-def _propose(
-    random: Array, chain: Chain, tables: tuple[Array, Array], kind: int, limit: float, child: Array, note: Note
-) -> float:
-    links, model = tables
+def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
+    links, model, one_way = tables
     move = (0, 0, -1, INVERT)
-    for _ in range(4 if kind >= REJOINING_INVERSION else 0):
-        move = _rejoining_move(random, links, kind)
+    for _ in range(16 if kind == REJOINING_ROTATION else 4 if kind >= REJOINING_INVERSION else 0):
+        move = _rejoining_move(random, child, links, kind)
         if move[0] < move[1] <= move[2] or (move[3] == INVERT and move[2] > 0):
             break
         move = (0, 0, -1, INVERT)
     if move[2] < 0:
-        move = _blind_move(random, len(child), kind)
+        move = _blind_move(random, len(child), min(kind, REJOINING_INSERTION))
     note.changes = 0
-    if len(model) and move[0] > 0 and move[2] < len(child) - 1:  # the ends may or may not count as neighbours
+    if len(model) and move[2] - move[0] < len(child) - 1:
         _note_pairs(child, move, note)
-    predicted = sure_rise(model, note, limit)
+    predicted = sure_rise(model, one_way, child, note, limit)
+    if move[0] == 0 or move[2] == len(child) - 1:  # the ends may not count as neighbours, so it teaches nothing
+        note.changes = 0
     if not predicted:
         _make(child, move)
     return predicted
 
 
 @inline
-def _learn(tables: tuple[Array, Array], note: Note, rise: float) -> None:
-    learn_rise(tables[1], note, rise)
+def _learn(tables: Tables, note: Note, rise: float) -> None:
+    learn_rise(tables[1], False, note, rise)
+    learn_rise(tables[2], True, note, rise)
 
 
 @inline
@@ -140,7 +150,7 @@ def _link(links: Array, item: int, other: int) -> None:
 
 
 @inline
-def _follow(tables: tuple[Array, Array], order: Array) -> None:
+def _follow(tables: Tables, order: Array) -> None:
     links = tables[0]
     for place in range(1, len(order)):
         item, other = order[place - 1], order[place]
@@ -152,7 +162,8 @@ def _follow(tables: tuple[Array, Array], order: Array) -> None:
 
 
 @inline
-def _merge(tables: tuple[Array, Array], parent: Array, child: Array, merged: Array) -> bool:
+def merge_places(tables: Tables, parent: Array, child: Array, merged: Array) -> bool:
+    """Two moves merge if they change different places."""
     is_new = False
     for place in range(len(parent)):
         if child[place] != parent[place]:
@@ -165,4 +176,4 @@ def _merge(tables: tuple[Array, Array], parent: Array, child: Array, merged: Arr
     return is_new
 
 
-ORDER_MOVES = Moves(KINDS, _propose, _learn, _follow, _merge)
+ORDER_MOVES = Moves(KINDS, _propose, _learn, _follow, merge_places)

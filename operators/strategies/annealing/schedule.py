@@ -36,14 +36,15 @@ def rise_to(chain: Chain, violation: float, score: float) -> float:
 
 
 @inline
-def steer_temperature(chain: Chain, rise: float) -> float:
-    """Take note of a move, and return its chance of passing. A descent steers too, to be ready for the cooling."""
+def steer_temperature(chain: Chain, rise: float, is_typical: bool) -> float:
+    """Return a move's chance of passing, and steer by it if it `is_typical`. A descent steers too, to be ready."""
     if not 0 < rise < np.inf:
         return 1.0 if rise <= 0 else 0.0
     if not chain.temperature:
         chain.temperature = max(rise / 10, TINY)
     chance = exp(-rise / chain.temperature) if rise < 20 * chain.temperature else 0.0
-    chain.temperature = min(max(chain.temperature * (1 + chain.steering * (chain.acceptance - chance)), TINY), HUGE)
+    change = is_typical * chain.steering * (chain.acceptance - chance)
+    chain.temperature = min(max(chain.temperature * (1 + change), TINY), HUGE)
     return chance
 
 

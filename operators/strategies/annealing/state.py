@@ -46,6 +46,9 @@ CHAIN = record_of(
 # The rows of `held`, the array of the genomes in hand.
 CURRENT, BEST, MERGED, NEXT = range(4)
 # A proposal of this round. The permutations' moves note the neighbours that they change: a parted and a joined pair in
-# turn, as rows of their model.
-NOTE = np.dtype([("kind", "i8"), ("limit", "f8"), ("key", "f8"), ("rise", "f8"), ("changes", "i8"), ("pairs", "i8", 8)])
+# turn, as rows of their model. A single flip notes its place there.
+NOTE = np.dtype([
+    ("kind", "i8"), ("limit", "f8"), ("key", "f8"), ("rise", "f8"),
+    ("changes", "i8"), ("pairs", "i8", 8), ("reversed_from", "i8"), ("reversed_to", "i8"),
+])  # fmt: skip
 NOTE_COLUMNS = NOTE.itemsize // 8

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from helpers import assert_same_run, one_max
 
-from skerry import Binary, Bits, Permutations, Problem, Segments, evolve, resume
+from skerry import Binary, Bits, Choice, Permutations, Problem, Real, Segments, SkerryError, Variables, evolve, resume
+from skerry.operators.bits.linkage import linkage_tree
 from skerry.operators.strategies.annealing import adjacency, order_moves
 from skerry.operators.strategies.annealing.state import NOTE
+from skerry.problems.compiled.random import random_state
 
 
 def search(problem, **settings):
@@ -35,11 +37,18 @@ def hidden_string(length, scale=1.0):
 
 
 @pytest.mark.parametrize("shape", range(5))
-def test_the_pairs_noted_for_a_move_are_those_that_it_parts_and_joins(shape):
-    order, costs = np.array([3, 0, 6, 2, 7, 5, 1, 4]), np.random.default_rng(0).random(29)
+@pytest.mark.parametrize("is_one_way", [False, True])
+def test_models_that_know_all_costs_predict_the_rise_of_every_move(shape, is_one_way):
+    order, costs = np.array([3, 0, 6, 2, 7, 5, 1, 4]), np.random.default_rng(0).random((8, 8))
+    costs = costs if is_one_way else costs + costs.T
+    two_way, one_way = adjacency.empty_model(8, False), adjacency.empty_model(8, True)
+    two_way[0], one_way[0] = (1e-30, 1000), (0 if is_one_way else 1, 1000)
+    for pair in itertools.permutations(range(8), 2):
+        row = adjacency._row_of(*pair)
+        one_way[row, adjacency.COST] = two_way[(row + 1) // 2, adjacency.COST] = costs[pair]
 
     def total(items):
-        return sum(costs[adjacency._row_of(*pair)] for pair in itertools.pairwise(items))
+        return sum(costs[pair] for pair in itertools.pairwise(items))
 
     for first, last in itertools.combinations(range(1, 7), 2):
         for split in range(first + 1, last + 1):
@@ -50,7 +59,7 @@ def test_the_pairs_noted_for_a_move_are_those_that_it_parts_and_joins(shape):
             order_moves._note_pairs(order, (first, split, last, shape), note)
             order_moves._make(child, (first, split, last, shape))
             assert child.tolist() == [*order[:first], *stretch[shape], *order[last + 1 :]]
-            predicted, _ = adjacency._predict(np.column_stack([costs, costs]), note)
+            predicted = adjacency.sure_rise(two_way, one_way, order, note, -np.inf)
             assert predicted == pytest.approx(total(child) - total(order))
 
 
@@ -143,14 +152,77 @@ def test_it_starts_from_an_initial_solution():
     assert 0 < (abs(np.diff(second)) != 1).sum() <= 4
 
 
-def test_the_genetic_island_solves_what_deceives_the_annealer():
-    wanted = np.random.default_rng(0).random(50) < 0.5
+def test_one_way_costs_are_learnt():
+    rng = np.random.default_rng(0)
+    costs, best = rng.uniform(1, 100, (25, 25)), rng.permutation(25)
+    costs[best, np.roll(best, -1)] = 0
+    problem = Problem(Permutations(25), lambda g: costs[g, np.roll(g, -1, axis=1)].sum(axis=1))
+    assert evaluations_to_solve(problem) < 8000
 
-    def traps(genomes):
-        right = (genomes == wanted).reshape(-1, 10, 5).sum(axis=2)
+
+def scattered(length, by_hits):
+    """A function of which bits are right, in an order that the search cannot know."""
+    rng = np.random.default_rng(0)
+    wanted, order = rng.random(length) < 0.5, rng.permutation(length)
+    return Problem(Bits(length), lambda g: by_hits((g == wanted)[:, order]))
+
+
+@pytest.mark.parametrize("settings", [{}, {"batch": 32}, {"islands": 4}], ids=str)
+def test_traps_are_solved_wherever_their_bits_lie(settings):
+    def traps(hits):
+        right = hits.reshape(len(hits), -1, 5).sum(axis=2)
         return np.where(right == 5, 0, right + 1).sum(axis=1)
 
-    assert loss(search(Problem(Bits(50), traps), strategy="genetic", evaluations=60_000, target=0)) == 0
+    assert loss(search(scattered(60, traps), evaluations=50_000, target=0, **settings)) == 0
+
+
+def test_the_annealer_flips_together_the_bits_that_matter_least():
+    def whole_blocks_in_turn(hits):
+        done = hits.reshape(len(hits), -1, 3).all(axis=2).cumprod(axis=1).sum(axis=1)
+        current = np.pad(hits, ((0, 0), (0, 3))).reshape(len(hits), -1, 3)[np.arange(len(hits)), done]
+        return 4 * (20 - done) + current.sum(axis=1)  # within the first unfinished block, each hit misleads
+
+    assert evaluations_to_solve(scattered(60, whole_blocks_in_turn), strategy="annealer") < 15_000
+
+
+@pytest.mark.parametrize("length", [12, 200, 1500])
+def test_a_linkage_tree_holds_the_groups_of_bits_that_go_together_and_none_of_their_parts(length):
+    rng, space = np.random.default_rng(length), Bits(length)
+    groups, bits = rng.permutation(length)[:12].reshape(3, 4), np.zeros((100, length), bool)
+    bits[:, groups] = rng.random((100, 3, 1)) < 0.5
+    clusters = [
+        set(np.flatnonzero(one)) for one in space.decode(linkage_tree(random_state(1), space.encode(bits), length))
+    ]
+    assert sorted(map(sorted, clusters[:3])) == sorted(map(sorted, groups))
+    assert [len(one) for one in clusters] == [4, 4, 4, 8]
+
+
+def choices(count, options, by_rows):
+    space = Variables({f"v{place}": Choice(list(range(options))) for place in range(count)})
+    return Problem(space, lambda v: by_rows(np.column_stack(list(v.values()))))
+
+
+@pytest.mark.parametrize("settings", [{}, {"batch": 8}], ids=str)
+def test_many_choices_are_annealed_and_never_repeated(settings):
+    wanted = np.random.default_rng(0).permutation(30) % 5
+
+    def misplaced_in_equal_groups(rows):  # from a balanced genome, only an exchange gains
+        return (rows != wanted).sum(axis=1) + 5 * abs((rows[..., None] == np.arange(5)).sum(axis=1) - 6).sum(axis=1)
+
+    result = search(choices(30, 5, misplaced_in_equal_groups), evaluations=12_000, target=0, **settings)
+    assert loss(result) == 0
+    assert len(np.unique(tried(result), axis=0)) == result.evaluations
+
+
+@pytest.mark.parametrize("settings", [{}, {"strategy": "annealer"}], ids=str)
+def test_a_small_space_of_choices_is_exhausted(settings):
+    result = search(choices(10, 2, lambda rows: np.sin(rows @ np.arange(10))), evaluations=5000, **settings)
+    assert (result.evaluations, result.stopped_by) == (1024, "exhaustion")
+
+
+def test_the_annealer_refuses_other_variables():
+    with pytest.raises(SkerryError, match="only if all are a Choice"):
+        search(Problem(Variables(x=Real(0, 1)), lambda v: v["x"]), strategy="annealer")
 
 
 def test_with_a_core_each_many_islands_do_not_delay_the_answer():

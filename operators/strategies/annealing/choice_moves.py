@@ -1,0 +1,67 @@
+"""The annealer's moves on variables that are all choices. Their tables are the `sweep` and the numbers of `options`."""
+
+import math
+
+import numpy as np
+
+from ....base.arrays import Array
+from ....base.kernels import inline
+from ....problems import Variables
+from ....problems.compiled.random import below
+from ....problems.spaces.unit_cube import CHOICE
+from ...bits.edits import heavy_tailed
+from ..state import new_record
+from .bit_moves import SWEEP, follow_nothing, next_in_sweep
+from .chain import Moves, Tables
+from .order_moves import merge_places
+from .state import Chain, Note
+
+KINDS = ("change", "changes", "exchange", "displace")
+CHANGE, CHANGES, EXCHANGE, DISPLACE = range(len(KINDS))
+ATTEMPTS = 8  # to find a partner
+
+
+def is_all_choices(space: Variables) -> bool:
+    """Whether every variable is a choice that always exists."""
+    return not len(space.rules) and bool((space.kinds == CHOICE).all())
+
+
+def combinations_up_to(space: Variables, limit: int) -> float:
+    """How many genomes there are, or infinity if more than `limit`."""
+    count = math.prod(int(last) + 1 for last in space.upper)
+    return count if count <= limit else np.inf
+
+
+def choice_tables(space: Variables) -> Tables:
+    """The tables at the start."""
+    return new_record(SWEEP, stride=1), space.upper.astype(np.int64) + 1, np.empty(0)
+
+
+@inline
+def _change(random: Array, child: Array, options: Array, place: int) -> None:
+    child[place] = (int(child[place]) + 1 + below(random, options[place] - 1)) % options[place]
+
+
+@inline
+def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
+    options, length = tables[1], len(child)
+    place = next_in_sweep(random, tables[0].view(SWEEP)[0], length) if kind == CHANGE else below(random, length)
+    for _ in range(ATTEMPTS if kind >= EXCHANGE else 0):
+        other = below(random, length)
+        if child[other] != child[place] and options[other] == options[place]:
+            child[place], child[other] = child[other], child[place]
+            if kind == DISPLACE:
+                _change(random, child, options, other)
+            return 0.0
+    _change(random, child, options, place)
+    for _ in range(heavy_tailed(random, length // 2) if kind == CHANGES else 0):
+        _change(random, child, options, below(random, length))
+    return 0.0
+
+
+@inline
+def _learn(tables: Tables, note: Note, rise: float) -> None:
+    pass
+
+
+CHOICE_MOVES = Moves(KINDS, _propose, _learn, follow_nothing, merge_places)
