@@ -12,6 +12,8 @@ from ...problems.spaces.numeric import Box
 from ...problems.spaces.unit_cube import CHOICE, WHOLE
 from ..population import Brood, Population
 from ..roles import Context
+from .annealer import Annealer, Walk
+from .annealing.choice_moves import is_all_choices
 from .cma_es import CmaEs, Restarts
 from .continuous.cube import log_uniform, uniform_points
 from .differential_evolution import DifferentialEvolution, Evolutions
@@ -27,6 +29,7 @@ from .surrogate import Modelled
 # The members. The first two make any number of new genomes; the others are strategies, which may repeat themselves.
 MODEL, CLIMBER, DESCENT, EVOLUTION, GAUSSIAN = MEMBERS = range(5)
 STRATEGIES = {DESCENT: LocalSearch(), EVOLUTION: DifferentialEvolution(rate=0.5), GAUSSIAN: CmaEs()}
+ANNEALER, MANY_CHOICES = Annealer(), 10  # with so many, and no other variables, it takes the place of EVOLUTION
 # The rows of `accounts`, with a column for each member: the evaluations that it is owed, the genomes that it has asked
 # for, and the island's evaluations when it last improved the best.
 CREDIT, ASKED, IMPROVED = range(3)
@@ -49,6 +52,7 @@ class Team(Modelled):
     descents: Annotated[Descents, f"{DESCENT}/"] = field(default_factory=Descents)
     evolutions: Annotated[Evolutions, f"{EVOLUTION}/"] = field(default_factory=Evolutions)
     restarts: Annotated[Restarts, f"{GAUSSIAN}/"] = field(default_factory=Restarts)
+    walk: Annotated[Walk | None, "walk/"] = None
     owners: Array = empty()  # of this round's new genomes
     asked: dict[int, Array] = field(default_factory=dict)  # by member, its whole round
     numbers: dict[int, Array] = field(default_factory=dict)  # and those genomes' numbers in the record
@@ -109,13 +113,18 @@ class MixedSearch(PackedStrategy):
             team.model.learn(context, migrants.genomes[new], outcomes[new])
 
 
+def _strategy(member: int, context: Context) -> PackedStrategy:
+    is_annealed = member == EVOLUTION and context.space.length >= MANY_CHOICES and is_all_choices(context.space)
+    return ANNEALER if is_annealed else STRATEGIES[member]
+
+
 def _shares_for(context: Context) -> Array:
     """Each member's, by the kinds of variable. The model's is set round by round."""
     kinds, shares = context.space.kinds, np.zeros(len(MEMBERS))
     real, ordered = np.mean(kinds < WHOLE), np.mean(kinds != CHOICE)
     shares[CLIMBER] = 1.0 - 0.7 * real
     shares[DESCENT] = (1.5 if context.problem.is_constrained else 0.8) if real and not context.problem.noisy else 0.0
-    shares[EVOLUTION] = 1.0
+    shares[EVOLUTION] = 6.0 if _strategy(EVOLUTION, context) is ANNEALER else 1.0
     shares[GAUSSIAN] = ordered * (0.4 if context.problem.is_constrained else 1.0)
     if context.problem.noisy:  # a search that keeps each lucky value soon stands still
         shares[[CLIMBER, EVOLUTION]] *= 0.2
@@ -171,7 +180,11 @@ def _ask_strategy(random: Array, context: Context, team: Team, member: int) -> A
     own = _context_of(context, team, member)
     if member == DESCENT and team.descents.runs and team.descents.descent is None:
         _hop(random, team, own)
-    genomes = team.asked[member] = context.space.canonical(STRATEGIES[member].ask(random, own))
+    if (strategy := _strategy(member, context)) is ANNEALER:  # it moves to the best, if that is news to it
+        own.state, own.batch = team.walk, _round_size(context, team) if context.batch > 1 else 1
+        ANNEALER.admit(random, context.population.take(slice(1)), own)
+        team.walk = own.state
+    genomes = team.asked[member] = context.space.canonical(strategy.ask(random, own))
     team.numbers[member], new = team.record.enter_all(genomes)
     return genomes[new]
 
@@ -197,7 +210,7 @@ def _hop(random: Array, team: Team, descent: Context) -> None:
 def _settle(random: Array, context: Context, team: Team) -> None:
     """Tell the strategies the outcomes of their rounds, repeats included, and charge every member for its part."""
     accounts, costs = team.accounts, np.bincount(team.owners, minlength=len(MEMBERS))
-    for member, strategy in STRATEGIES.items():
+    for member in STRATEGIES:
         if member in team.asked:
             outcomes = team.record.outcomes[team.numbers[member]]
             if member == DESCENT and np.isnan(outcomes[:, VIOLATION]).any():
@@ -206,7 +219,7 @@ def _settle(random: Array, context: Context, team: Team) -> None:
             accounts[ASKED, member] += len(genomes)
             costs[member] = len(genomes)
             brood = _brood(genomes, outcomes)
-            strategy.tell(random, brood, _context_of(context, team, member))
+            _strategy(member, context).tell(random, brood, _context_of(context, team, member))
     if team.shares[MODEL] < np.inf:
         shares, latest = team.shares.copy(), accounts[IMPROVED].argmax()
         if context.evaluations - accounts[IMPROVED, latest] <= max(BOOST_LASTS, context.evaluations / 10):
@@ -229,5 +242,5 @@ def _context_of(context: Context, team: Team, member: int) -> Context:
         context.problem, 0, context.population, {}, context.weights, context.island, context.islands,
         evaluations=1 + int(team.accounts[ASKED, member]),  # never 0, since the island has a past
         batch=-(-context.batch // (8 if member == DESCENT else 2)),
-        state={DESCENT: team.descents, EVOLUTION: team.evolutions, GAUSSIAN: team.restarts}[member],
+        state={DESCENT: team.descents, EVOLUTION: team.walk or team.evolutions, GAUSSIAN: team.restarts}[member],
     )  # fmt: skip
