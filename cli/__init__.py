@@ -26,9 +26,11 @@ for command in (
     *(runs.run, panels.panel, panels.digest, panels.identify),
     *(tables.classify, tables.regress, tables.predict, tables.export, tables.select),
     *(studies.sweep, studies.study, studies.repeat, runs.resume, runs.show, runs.report),
+    runs.list_built_in,
 ):
-    app.command()(explained(command))
-app.command("list")(explained(runs.list_built_in))
+    # Given a summary, the overview wraps it. One that it takes from the docstring itself, it cuts short.
+    summary = (command.__doc__ or "").partition("\n")[0]
+    app.command(command.__name__.partition("_")[0], short_help=summary)(explained(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -58,7 +58,7 @@ def classify(
     class_weight: Annotated[str | None, Option(metavar="balanced", help="Count all classes equally.")] = None,
     max_nodes: Annotated[int | None, Option(help="The largest formula, for each class. [default: 100]")] = None,
 ) -> str:
-    """Evolve a readable formula that predicts two classes, or one for each of more."""
+    """Evolve a readable formula that predicts a class."""
     if folds and reading.test_size is None:
         reading.test_size = 0
     own = {"positive": positive, "threshold": threshold, "class_weight": class_weight, "max_nodes": max_nodes}
@@ -116,7 +116,10 @@ def predict(
     decimal: Decimal = None,
     encoding: Encoding = None,
 ) -> str:
-    """Print a table as CSV, with each row's prediction, and a classifier's scores and probabilities."""
+    """Print a table as CSV, with each row's prediction.
+
+    A classifier adds its scores and probabilities.
+    """
     from ..applications.models import load_model
     from ..base.spreadsheet import table_as_csv
 

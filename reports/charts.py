@@ -66,7 +66,7 @@ class Sheet(Figure):
     @classmethod
     def of(cls, charts: list[Chart]) -> "Sheet":
         with styled():
-            rows = -(-len(charts) // 2)
+            rows = max(1, -(-len(charts) // 2))
             sheet = cls(figsize=(12.8, 3.8 * rows), layout="constrained")
             for chart, place in zip(charts, sheet.subfigures(rows, 2, squeeze=False).flat, strict=False):
                 chart.draw(place)

@@ -11,34 +11,24 @@ from .charts import COLOURS, Chart, chart, label_log_axis, literal, scale_for
 
 POINTS, NAMED_ISLANDS, MOST_ISLANDS, PERIODS = 600, 8, 64, 40
 FIRST_GENERATIONS = 50
+EARLY = 0.1  # of an axis: what happens within so little of it cannot be read
 
 
 def search_charts(result: Result) -> list[Chart]:
-    """Those that the run's logs give cause for."""
-    log, names = _thinned_log(result), result.front.names
-    if not len(log["generation"]):
+    """Those that have something to show."""
+    log = _thinned_log(result)
+    if len(log["generation"]) < 2:
         return []
-    best = names[0] if len(names) == 1 else "weighted_sum"
-    label = best if len(names) == 1 else "weighted sum of the objectives"
-    caption, infeasible = "The best of each island.", log["constraint_violation"] > 0
-    if infeasible.any() and not infeasible.all():
-        log[f"best_{best}"] = np.where(infeasible, np.nan, log[f"best_{best}"])
-        caption = "The best of each island, while it is feasible."
-    charts = [_by_island(result, log, f"best_{best}", "convergence", "Convergence", label, caption)]
-    if "mean_size" in log or "train_error" in log:
-        column, whose = ("mean_size", "mean") if "mean_size" in log else ("best_size", "best formula's")
-        charts.append(_by_island(result, log, column, "size", "Program size", "nodes", f"Each island's {whose} size."))
-    else:
-        caption = "How far an island's individuals lie from its best, as a share of the genome."
-        charts.append(_by_island(result, log, "diversity", "diversity", "Diversity", "distance from the best", caption))
-    optional = (
+    charts = (
+        _convergence(result, log),
+        _size(result, log) if "mean_size" in log or "train_error" in log else _diversity(result, log),
         _allocation(result, log),
         _work(result, log),
         _errors(result, log),
         _migration(result),
         _operators(result),
     )
-    return charts + [one for one in optional if one]
+    return [one for one in charts if one]
 
 
 def _thinned_log(result: Result) -> dict[str, Array]:
@@ -66,33 +56,98 @@ def _thinned_log(result: Result) -> dict[str, Array]:
     return log | {"generation": generations[:, None].repeat(islands, axis=1)}
 
 
+def _convergence(result: Result, log: dict[str, Array]) -> Chart | None:
+    names = result.front.names
+    best, label = (names[0], names[0]) if len(names) == 1 else ("weighted_sum", "weighted sum")
+    sign = -1 if len(names) == 1 and best in result.summary.get("maximized", ()) else 1
+    values, caption = log[f"best_{best}"], "The best that each island has held so far."
+    if not (log["constraint_violation"] == 0).any():
+        values, label, sign = log["constraint_violation"], "constraint violation", 1
+    elif (infeasible := log["constraint_violation"] > 0).any():
+        values, caption = np.where(infeasible, np.nan, values), "The best feasible that each island has held so far."
+    losses = np.fmin.accumulate(np.where(np.isfinite(values), sign * values, np.nan), axis=0)
+    levels = np.unique(losses[np.isfinite(losses)])
+    # Where most steps are too small to be seen beside the first, the distance from the last shows them all.
+    is_crowded = len(levels) > 2 and np.median(levels) - levels[0] < EARLY * (levels[-1] - levels[0])
+    if is_crowded and scale_for(levels) == "linear":
+        label = f"{literal(label, 24)}: distance from {sign * levels[0] + 0.0:.6g}"
+        caption += " The axis is the distance from the best of all."
+        return _by_island(result, log, losses - levels[0], "convergence", label, caption, levels[1] - levels[0])
+    return _by_island(result, log, sign * losses, "convergence", literal(label), caption)
+
+
+def _size(result: Result, log: dict[str, Array]) -> Chart | None:
+    column, whose = ("mean_size", "mean") if "mean_size" in log else ("best_size", "best formula's")
+    return _by_island(result, log, log[column], "size", "nodes", f"Each island's {whose} size.")
+
+
+def _diversity(result: Result, log: dict[str, Array]) -> Chart | None:
+    if len(set(result.summary.get("strategies", ()))) > 1:  # a solver's probes and a population do not compare
+        return None
+    caption = "How far an island's individuals lie from its best, as a share of the genome."
+    return _by_island(result, log, log["diversity"], "diversity", "distance from the best", caption)
+
+
 def _by_island(
-    result: Result, log: dict[str, Array], column: str, name: str, title: str, label: str, caption: str
-) -> Chart:
+    result: Result, log: dict[str, Array], values: Array, name: str, label: str, caption: str, least: float = 0
+) -> Chart | None:
+    """None if no island's value ever changes. With `least`, the axis is logarithmic down to it, and then has zero."""
     strategies = result.summary.get("strategies", ())
     are_unlike = set(strategies) - {"generational"}
 
     def draw(axes: Any) -> None:
         # Where rounds differ in size, evaluations are the fair clock.
         clock = np.nansum(log["evaluations"], axis=1) if are_unlike else log["generation"][:, 0]
-        values, marker = log[column][:, :MOST_ISLANDS], "o" if len(clock) == 1 else None
         if values.shape[1] <= NAMED_ISLANDS:
             for island, own in enumerate(values.T):
                 named = f"{island}: {literal(strategies[island], 24)}" if are_unlike else f"island {island}"
-                axes.plot(clock, own, label=named, linewidth=1.3, marker=marker, drawstyle="steps-post")
+                axes.plot(clock, own, label=named, linewidth=1.3, drawstyle="steps-post")
         else:
-            axes.plot(clock, values, "-", color=COLOURS[5], linewidth=0.5, marker=marker)
-            axes.plot(clock, np.median(log[column], axis=1), "-k", label="median of the islands")
-        axes.set(xlabel="evaluations" if are_unlike else "generation", ylabel=literal(label), yscale=scale_for(values))
-        label_log_axis(axes.yaxis)
-        axes.legend(ncols=3 if are_unlike else 4, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+            axes.plot(clock, values[:, :MOST_ISLANDS], "-", color=COLOURS[5], linewidth=0.5, drawstyle="steps-post")
+            middle = np.ma.median(np.ma.masked_invalid(values), axis=1)
+            axes.plot(clock, middle, "-k", label="median of the islands", drawstyle="steps-post")
+        axes.set(xlabel="evaluations" if are_unlike else "generation", ylabel=label)
+        if least:
+            _log_with_zero(axes, "y", least, np.nanmax(values))
+        else:
+            axes.set_yscale(scale_for(values))
+            label_log_axis(axes.yaxis)
+        _stretch_start(axes, clock, values)
+        if values.shape[1] > 1:
+            axes.legend(ncols=3 if are_unlike else 4, loc="upper center", bbox_to_anchor=(0.5, -0.16))
 
-    return chart(name, title, caption, draw)
+    title = "Program size" if name == "size" else name.capitalize()
+    return chart(name, title, caption, draw) if _changes(values).any() else None
+
+
+def _changes(values: Array) -> Array:
+    """By how much each line moves in each step."""
+    return np.nan_to_num(np.abs(np.diff(values, axis=0)))
+
+
+def _stretch_start(axes: Any, clock: Array, values: Array) -> None:
+    """Make time logarithmic if half of the lines' movement on the page would be crowded at its left edge."""
+    moved = _changes(axes.yaxis.get_transform().transform(values.ravel()).reshape(values.shape)).sum(axis=1).cumsum()
+    if clock[-1] >= 1 / EARLY and clock[np.searchsorted(moved, moved[-1] / 2)] < EARLY * clock[-1]:
+        if clock[0] > 0:
+            axes.set_xscale("log")
+            label_log_axis(axes.xaxis)
+        else:
+            _log_with_zero(axes, "x", 1, clock[-1])
+
+
+def _log_with_zero(axes: Any, which: str, least: float, most: float) -> None:
+    power = 10.0 ** np.floor(np.log10(max(least, most * 1e-30)))
+    getattr(axes, f"set_{which}scale")("symlog", linthresh=power, linscale=np.log10(most / power) / 8 + 0.1)
+    axis, decades = getattr(axes, f"{which}axis"), round(np.log10(most / power))
+    axis.set_ticks([0, *power * 10.0 ** np.arange(0, decades + 1, 1 + decades // 8)])
+    axis.set_major_formatter("{x:g}")
+    axes.set(**{f"{which}lim": (-power / 4, 1.3 * most)})
 
 
 def _allocation(result: Result, log: dict[str, Array]) -> Chart | None:
     spent, strategies = np.nan_to_num(log["evaluations"]), result.summary.get("strategies", ())
-    if not 1 < len(strategies) <= NAMED_ISLANDS or set(strategies) == {"generational"} or len(spent) < 2:
+    if not 1 < len(strategies) <= NAMED_ISLANDS or set(strategies) == {"generational"}:
         return None
 
     def draw(axes: Any) -> None:
@@ -109,7 +164,9 @@ def _allocation(result: Result, log: dict[str, Array]) -> Chart | None:
 
 def _work(result: Result, log: dict[str, Array]) -> Chart | None:
     spent, generations = np.nan_to_num(log["evaluations"]), log["generation"][:, 0]
-    if spent.shape[1] < 2 or len(spent) < 2 or set(result.summary.get("strategies", ())) <= {"generational"}:
+    # In one process no core is idle, and for a few islands the chart of their shares says the rest.
+    fewest = NAMED_ISLANDS + 1 if result.summary["backend"] == "local" else 2
+    if spent.shape[1] < fewest or set(result.summary.get("strategies", ())) <= {"generational"}:
         return None
 
     def draw(axes: Any) -> None:
@@ -125,18 +182,23 @@ def _work(result: Result, log: dict[str, Array]) -> Chart | None:
 
 
 def _errors(result: Result, log: dict[str, Array]) -> Chart | None:
+    if "train_error" not in log:
+        return None
     measure = "variance left (%)" if result.summary["kind"] == "regressor" else "wrong rows (%)"
+    leading = np.arange(len(log["generation"])), np.nan_to_num(log["best_weighted_sum"], nan=np.inf).argmin(axis=1)
+    errors = 100 * np.column_stack([log["train_error"][leading], log["test_error"][leading]])
 
     def draw(axes: Any) -> None:
-        leading = np.arange(len(log["generation"])), log["best_weighted_sum"].argmin(axis=1)
-        for column, label in (("train_error", "training rows"), ("test_error", "held-out rows")):
-            if not np.isnan(log[column]).all():
-                axes.plot(log["generation"][:, 0], 100 * log[column][leading], label=label)
-        axes.set(xlabel="generation", ylabel=measure, ylim=(0, None))
+        for own, label in zip(errors.T, ("training rows", "held-out rows"), strict=True):
+            if not np.isnan(own).all():
+                axes.plot(log["generation"][:, 0], own, label=label)
+        axes.set(xlabel="generation", ylabel=measure, yscale=scale_for(errors))
+        label_log_axis(axes.yaxis)
+        _stretch_start(axes, log["generation"][:, 0], errors)
         axes.legend()
 
     caption = "The errors of each generation's best formula. A growing gap between them is overfitting."
-    return chart("errors", "Training and test error", caption, draw) if "train_error" in log else None
+    return chart("errors", "Training and test error", caption, draw) if _changes(errors).any() else None
 
 
 def _migration(result: Result) -> Chart | None:
@@ -159,7 +221,7 @@ def _migration(result: Result) -> Chart | None:
         axes.set(xlabel="to island", ylabel="from island", xticks=ticks, yticks=ticks)
 
     caption = "How many of the migrants on each route found a place on their new island."
-    return chart("migration", "Migration", caption, draw) if sent.any() else None
+    return chart("migration", "Migration", caption, draw) if 0 < kept.sum() < sent.sum() else None
 
 
 def _operators(result: Result) -> Chart | None:
@@ -184,4 +246,5 @@ def _operators(result: Result) -> Chart | None:
         axes.legend(ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.16))
 
     caption = "Each operator's share of successes among the children that it changed."
-    return chart("operators", "Operator success", caption, draw) if any(own.any() for own in totals.values()) else None
+    has_succeeded = any(own[:, 1].any() for own in totals.values())
+    return chart("operators", "Operator success", caption, draw) if has_succeeded else None

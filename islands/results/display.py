@@ -10,6 +10,7 @@ from ...base.text import printable
 from .progress import Progress, Watcher
 
 LIVE_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.1, 2.0, 10.0
+SHOWN_OBJECTIVES = 3
 
 
 class Display(contextlib.ExitStack):
@@ -66,7 +67,12 @@ def watcher_for(progress: Watcher | bool | None) -> contextlib.AbstractContextMa
 def _status(progress: Progress) -> str:
     parts = [f"{progress.evaluations:,} evaluations" + (" on Ray" if progress.backend == "ray" else "")]
     if progress.front_size and "first output" not in progress.best_objectives:
-        parts.append(", ".join(f"{name} {value:.6g}" for name, value in progress.best_objectives.items()))
+        shown = list(progress.best_objectives.items())[:SHOWN_OBJECTIVES]
+        parts.append(", ".join(f"{name} {_few_digits(value)}" for name, value in shown))
     if progress.workers > 1:
         parts.append(f"{progress.busy} of {progress.workers} workers busy")
     return printable("; ".join(parts))
+
+
+def _few_digits(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
