@@ -11,9 +11,28 @@ import numpy as np
 from ..base.errors import SkerryError
 from ..base.validation import Count, Number, checked, checked_arguments
 
-# Fortran writes 1D+3, drops the letter from an exponent of three digits, and may leave no space before a sign.
-NUMERAL = r"(?!\d{4}-\d\d-)([-+]?(?:\d+\.?\d*|\.\d+))(?:[edq]([-+]?\d+)|([-+]\d{3})(?![\d.]))?(?!\w|[.:/]\d)"
-FIELD = re.compile(rf"[\s,;|\"]*(?:(\d+)\*)?(?:{NUMERAL}|([-+]?(?:nan|inf|infinity))\b|(\*{{1,30}})(?!\*))", re.I)
+FIELD = re.compile(
+    r"""
+    [\s,;|"]* (?: (?P<times>\d+) \* )?      # Fortran's 2*0.5
+    (?:
+        (?! \d{4}-\d\d- )                                 # a date
+        (?P<digits> [-+]? (?=\.?\d) \d*+ (?P<point>\.\d*+)?+ )
+        (?:
+            [edq] (?P<exponent> [-+]?\d+ | \ \d\d )
+            | (?(point) (?P<bare> \+\d{1,3} | -\d{3} ) (?![\d.]) | (?!) )  # Fortran may drop the letter
+            | (?(point) (?! -\d\d?(?![\d.]) ) )           # so 1.5-2 could be one number or two
+        )
+        (?! [\w\#] | [.:/']\d | \ [ed][-+]\d | \*\^ | \s*[x\u00d7*]\s*10\s*(?:\^|\*\*) )  # it would go on
+        | (?P<word> [-+]? (?:nan|inf|infinity) ) \b
+        | \*{1,30} (?!\*)                                 # too large for its field
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+SEPARATORS = ' \t,;|"'
+EMPTY_CELL = re.compile(
+    r"(^|[,;])[ \t]*(?=[,;])"
+)  # which is read as asterisks are, so that the columns keep their places
 
 
 class CommandError(Exception):
@@ -40,13 +59,17 @@ class Output:
             if not found:
                 raise CommandError(f"There is no {self.after!r} in {place}.")
             place, text = f"{place}, after {self.after!r},", re.sub(r"^[ \t]*[=:]", "", text)
-        lines = [line for line in text.splitlines() if line.strip()]
-        rows = _table(
-            lines if is_vector else lines[:1] if self.after else lines[-1:],
-            is_vector,
-            is_vector or bool(self.column),
-            place,
-        )
+        lines = [line for line in text.splitlines() if line.strip(" \t*" if self.observed else None)]
+        if not is_vector:
+            lines = lines[:1] if self.after else lines[-1:]
+        may_end_in_text = not is_vector or bool(self.after and text.partition("\n")[0].strip())
+        first, rows = _table(lines, may_end_in_text, is_vector)
+        table = "\n".join(lines[first : first + len(rows)])
+        comma = re.search(r"(?mi)^[-+.\d \t,;|\"ed]*?\d,\d\S*", table)
+        if comma and not ((is_vector or self.column) and "." in table):
+            raise CommandError(f"A comma in {place} may be part of a number: {comma[0].strip()[-60:]!r}.")
+        if rows and not self.observed and (line := _garbled_beside(lines, first, rows)):  # else the count shows it
+            raise CommandError(f"A row in {place} is not all numbers: {line[:60]!r}. If it is a header, set `after`.")
         if not rows:
             start = repr(lines[0 if self.after or is_vector else -1].strip()[:60]) if lines else "nothing"
             raise CommandError(f"Expected a number in {place} but found {start}.")
@@ -56,32 +79,39 @@ class Output:
             raise CommandError(f"The last line of {place} has {len(rows[0])} numbers. Choose one with `column`.")
         numbers = [row[self.column - 1] for row in rows] if self.column else [one for row in rows for one in row]
         if None in (numbers := numbers if is_vector else numbers[:1]):
-            raise CommandError(f"A number in {place} was too large for its field, and is written as asterisks.")
+            raise CommandError(f"A number in {place} is blank, or was too large for its field and became asterisks.")
         if self.observed is not None and len(numbers) != len(self.observed):
             raise CommandError(f"{len(self.observed)} values are observed, but {place} has {len(numbers)}.")
         pairs = zip(numbers, self.observed or [0.0] * len(numbers), strict=True)
         return [number - seen for number, seen in pairs if seen == seen]
 
 
-def _table(lines: list[str], is_vector: bool, may_list: bool, place: str) -> list[list[Any]]:
-    """The first run of lines that hold only numbers, with None for asterisks. A single line may end in text."""
-    rows: list[list[Any]] = []
+def _table(lines: list[str], may_end_in_text: bool, is_vector: bool) -> tuple[int, list[list[Any]]]:
+    """The first run of lines that hold only numbers, and where it starts. The very first line `may_end_in_text`."""
+    first, rows = 0, list[list[Any]]()
     for number, line in enumerate(lines):
-        row, end = list[float | None](), 0
+        row, end, line = list[float | None](), 0, EMPTY_CELL.sub(r"\1 * ", line.rstrip(SEPARATORS))
         while found := FIELD.match(line, end):
-            times, digits, exponent, long_exponent, word, stars = found.groups()
-            value = None if stars else float(word or f"{digits}e{exponent or long_exponent or 0}")
-            row, end = row + [value] * min(int(times or 1), 10**6), found.end()
-        is_whole = not line[end:].strip(' \t,;|"')
-        if row and (is_whole or not is_vector or (len(row) > 1 and not number)):
-            if re.search(r"\d,\d", line[:end]) and not (
-                may_list and "." in "".join(lines[max(number - 9, 0) : number + 9])
-            ):
-                raise CommandError(f"A comma in {place} may be part of a number: {line.strip()[:60]!r}.")
+            numeral = found["digits"] and f"{found['digits']}e{(found['exponent'] or found['bare'] or '0').strip()}"
+            value = float(text) if (text := numeral or found["word"]) else None
+            row, end = row + [value] * min(int(found["times"] or 1), 10**6), found.end()
+        if row and (end == len(line) or (may_end_in_text and not number and len(row) > is_vector)):
+            first = number - len(rows)
             rows.append(row)
-        if rows and not is_whole:
+        if rows and end < len(line):
             break
-    return rows
+    return first, rows
+
+
+def _garbled_beside(lines: list[str], first: int, rows: list[list[Any]]) -> str | None:
+    """The line just before or after a table, if it has a row's shape and no label. A total may hold more words."""
+    for at, most_words in ((first - 1, 1.0), (first + len(rows), 0.49)):
+        cells = re.findall(f"[^{SEPARATORS}]+", lines[at]) if 0 <= at < len(lines) else []
+        is_word = [bool(re.match(r"[#(\[]|[^\W\d]", cell)) for cell in cells]
+        is_like = len(cells) == len(rows[0]) and re.search(r"\d", lines[at])
+        if is_like and not is_word[0] and sum(is_word) <= most_words * len(cells):
+            return lines[at].strip()
+    return None
 
 
 def outputs_of(tables: Any, folder: Path) -> dict[str, list[Output]]:
