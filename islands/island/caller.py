@@ -1,6 +1,7 @@
 """The only code that calls a user's fitness, in whichever process that happens."""
 
 import functools
+import itertools
 import threading
 import time
 import traceback
@@ -25,6 +26,7 @@ from .global_draws import GlobalDraws
 
 PACKAGES = tuple(str(Path(__file__).parents[2] / package) for package in ("base", "islands", "operators", "problems"))
 LONGEST_QUICK_CALL = 0.1  # seconds, after which a fitness that has turned slow hands back the rows that it has done
+CALLS_A_WORKER, MOST_ROWS_A_CALL = 64, 1024  # of a sweep: after so many more calls, each gets twice the rows
 QUICK_SECONDS = 1e-3  # a call that may take longer is always seeded, and so never made twice
 
 
@@ -61,9 +63,10 @@ class Caller:
         self._residual_count = 0
         self._is_by_rows, is_careful = _scores_rows_apart(problem), not self._stops or policy.timeout is not None
         self._always_goes_singly = is_careful or bool(plan.kept) or (bool(policy.cache) and not self._is_by_rows)
+        self.joins_rows = problem.kind == "sweep" and not (self._always_goes_singly or self._is_by_rows)
 
     def goes_singly(self, generation: int) -> bool:
-        """Whether the fitness is given one genome at a time.
+        """Whether the fitness is given one genome at a time or, in a sweep, a few.
 
         It is wherever the batches could otherwise differ from run to run, or a failure could not be laid at one genome
         without calling it again.
@@ -72,6 +75,16 @@ class Caller:
 
     def may_split(self, generation: int) -> bool:
         return self._is_by_rows or self.goes_singly(generation)
+
+    def calls_of(self, generation: int, numbers: Array) -> Array:
+        """For each of some evaluations, a label of its call, where the round may be split.
+
+        A sweep's rounds are too large to go singly. Its calls are cut by the rows' numbers, so timing changes none.
+        """
+        if not self.joins_rows:
+            return np.arange(len(numbers))
+        rows = np.clip(numbers // (CALLS_A_WORKER * self.plan.batch_at(generation)), 1, MOST_ROWS_A_CALL)
+        return np.asarray(numbers - numbers % 2 ** (np.frexp(rows)[1] - 1))
 
     def call(self, piece: Piece) -> Evaluation:
         """The evaluation of a whole piece."""
@@ -98,9 +111,11 @@ class Caller:
 
     def call_each(self, piece: Piece) -> Iterator[Evaluation]:
         """The evaluation of a piece, in as many parts as it may be split into."""
-        problem, size = self.plan.seen_by(piece.view), 1 if self.may_split(piece.generation) else len(piece)
-        for row in range(0, len(piece), size):
-            part = piece.take(slice(row, row + size))
+        problem, cuts = self.plan.seen_by(piece.view), []
+        if len(piece) > 1 and self.may_split(piece.generation):
+            cuts = (np.flatnonzero(np.diff(self.calls_of(piece.generation, piece.numbers))) + 1).tolist()
+        for first, end in itertools.pairwise([0, *cuts, len(piece)]):
+            part = piece.take(slice(first, end))
             call = functools.partial(self._call_part, problem, part)
             yield self.plan.kept.during(problem, part, call) if self.plan.kept else call()
 

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...base.arrays import Array
 from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..settings.plan import Plan
-from .caller import Caller, Piece
+from .caller import MOST_ROWS_A_CALL, Caller, Piece
 from .messages import Job, Request
 
 
@@ -150,6 +151,10 @@ class Round:
             count = 1
         elif self.evaluator.caller.may_split(request.generation):
             count = min(count, most)
+            if self.evaluator.caller.joins_rows:  # no call is cut short
+                numbers = request.first + np.fromiter(islice(self.waiting, count - 1, count + MOST_ROWS_A_CALL), int)
+                calls = self.evaluator.caller.calls_of(request.generation, numbers)
+                count += int((calls[1:] == calls[0]).sum())
         else:
             count -= self.looks_square(count)
         return self.piece([self.waiting.popleft() for _ in range(count)])

@@ -24,7 +24,8 @@ class Display(contextlib.ExitStack):
 
     def __call__(self, progress: Progress) -> None:
         if self._due is None:
-            print(f"Searching with seed {progress.seed}.", file=sys.stderr)
+            work = "Sweeping" if progress.kind == "sweep" else "Searching"
+            print(f"{work} with seed {progress.seed}.", file=sys.stderr)
         if self._due is None or time.monotonic() >= self._due:
             self.show(_status(progress), progress.fraction, progress.seconds_left)
 
@@ -66,7 +67,7 @@ def watcher_for(progress: Watcher | bool | None) -> contextlib.AbstractContextMa
 
 def _status(progress: Progress) -> str:
     parts = [f"{progress.evaluations:,} evaluations" + (" on Ray" if progress.backend == "ray" else "")]
-    if progress.front_size and "first output" not in progress.best_objectives:
+    if progress.front_size and progress.kind != "sweep":
         shown = list(progress.best_objectives.items())[:SHOWN_OBJECTIVES]
         parts.append(", ".join(f"{name} {_few_digits(value)}" for name, value in shown))
     if progress.workers > 1:

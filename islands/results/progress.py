@@ -17,12 +17,12 @@ class Progress:
     Attributes:
         generation, evaluations, seconds: How far it has come.
         busy, workers: How many workers are evaluating, and how many there are; both 0 if it has none.
-        seed, backend, front_size: As in the summary.
+        seed, backend, kind, front_size: As in the summary.
     """
 
     def __init__(self, plan: Plan, state: RunState, backend: str, activity: Activity, first: RunState) -> None:
         self._plan, self._state, self._first = plan, state, first
-        self.seed, self.backend = plan.run.seed, backend
+        self.seed, self.backend, self.kind = plan.run.seed, backend, plan.problem.kind
         self.generation, self.seconds = max(state.generation, 0), state.seconds
         self.evaluations = max(state.evaluations, activity.evaluations)
         self.busy, self.workers = activity.busy, activity.workers
