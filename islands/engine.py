@@ -8,7 +8,7 @@ from .island.agreement import Witness, drawn_witness, witness_among
 from .records.code_check import ACCEPTING, code_change, files_of, fitness_change
 from .records.journal import FolderJournal
 from .records.resume_check import differences, identity_of
-from .results.effects import FEWEST_POINTS, variable_names
+from .results.effects import FEWEST_POINTS
 from .results.publishing import published_front, recommended_in
 from .results.writing import generations_done
 from .run import IdleCores, Run

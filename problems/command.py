@@ -26,7 +26,7 @@ from ..base.text import tell
 from ..base.validation import Whole, checked
 from .outputs import CommandError, outputs_of
 from .placeholders import Placeholders
-from .spaces import Space
+from .spaces import Space, Variables
 from .spaces.conditions import PARENT
 from .spaces.numeric import Box
 
@@ -62,7 +62,8 @@ class Command:
     ) -> None:
         if not isinstance(space, Box):
             raise SkerryError(f"A command takes Variables, Reals or Integers as its space, not {space!r:.60}.")
-        self._names, self._typed, self.keep = space.names, _words(command), checked(Whole, keep, "keep")
+        self._names = space.names if isinstance(space, Variables) else list(map(str, range(space.length)))
+        self._typed, self.keep = _words(command), checked(Whole, keep, "keep")
         self._in_words, self._in_templates = Placeholders(self._names, True), Placeholders(self._names, False)
         self.outputs = outputs_of(outputs or {}, folder)
         program = _program(self._typed[0], folder)
@@ -150,6 +151,12 @@ class Command:
             typed[f"template {inside}"] = short_digest(text.encode(errors="surrogateescape"))
         typed |= {f"output {name}": short_digest(repr(parts).encode()) for name, parts in self.outputs.items()}
         return typed | {name: _digest(source) for name, source in files.items()}
+
+    def require_outputs(self, names: Iterable[str]) -> None:
+        for name in names:
+            if self.outputs and name not in self.outputs:
+                known = ", ".join(self.outputs)
+                raise SkerryError(f"outputs has no {name!r}, only {known}. Add it, or name other objectives.")
 
     def _by_name(self, genome: Any) -> Mapping[str, Any]:
         return genome if isinstance(genome, Mapping) else dict(zip(self._names, genome.tolist(), strict=True))

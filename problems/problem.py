@@ -160,10 +160,7 @@ class Problem:
         options["residuals"] = options.get("residuals") or "residuals" in program.outputs
         problem = cls.per_genome(space, program, **options)
         named = [one for one in (problem.constraints | problem.equalities).values() if isinstance(one, str)]
-        for name in [*(["residuals"] if problem.has_residuals else problem.objectives), *named]:
-            if program.outputs and name not in program.outputs:
-                known = ", ".join(program.outputs)
-                raise SkerryError(f"outputs has no {name!r}, only {known}. Add it, or name other objectives.")
+        program.require_outputs(["residuals"] * problem.has_residuals + named)  # a sweep needs no objective
         return problem
 
     @property

@@ -23,7 +23,6 @@ from ..islands.engine import (
     points_in,
     start,
     table_for,
-    variable_names,
 )
 from ..operators.strategies.design import grid_points
 from ..problems import Choice, Problem
@@ -119,7 +118,7 @@ def _listed(genomes: Array, repeats: int, **settings: Any) -> tuple[dict[str, An
 
 def _levels(space: Any, levels: Any, points: int | None) -> list[list[float]]:
     """Each variable's genes in a grid: all of a choice, and evenly spaced numbers with both bounds among them."""
-    names = variable_names(space)
+    names = space.names
     is_choice = [isinstance(getattr(space, "variables", {}).get(name), Choice) for name in names]
     asked = checked(Count | dict[str, Count] | None, levels, "levels")
     asked = asked if isinstance(asked, dict) else dict.fromkeys(names, asked) if asked else {}

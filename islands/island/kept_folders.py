@@ -63,8 +63,9 @@ class KeptFolders:
         has_failed = bool(found.errors) or np.isnan(found.objectives).any()
         score = float((problem.scale(found.objectives)[0] * self.weights)[self.weights != 0].sum())
         rank = [float(found.violation[0]), score, piece.generation, piece.island, int(piece.numbers[0])]
+        may_be_best = piece.island >= 0 and problem.kind != "sweep"
         try:
-            if not (own.is_dir() and self.run.is_dir() and (has_failed or piece.island >= 0)):
+            if not (own.is_dir() and self.run.is_dir() and (has_failed or may_be_best)):
                 return None
             kept.mkdir(exist_ok=True)
             with filelock.FileLock(kept / ".lock"):

@@ -1,7 +1,8 @@
 """A sweep's `effects.parquet`: the share of each output's variance that is due to each variable.
 
-The estimators are those of Saltelli and others (2010), as in SciPy's `sobol_indices`. They are applied to what a fitted
-sum of one-variable polynomials leaves over, which is several times as exact, and to one part of the table at a time.
+The estimators are those of Saltelli and others (2010), as in SciPy's `sobol_indices`. They are applied to one part of
+the table at a time, and only to what a fitted sum or product of one-variable polynomials leaves over. The fit's own
+effects are known, which makes the result two to twenty times as exact.
 """
 
 from collections.abc import Iterator
@@ -34,12 +35,13 @@ DEGREE, STEPS = 10, 1024  # of the fitted polynomials, and of the unit interval,
 LEGENDRE = legendre.legvander((np.arange(STEPS) + 0.5) * 2 / STEPS - 1, DEGREE)[:, 1:] * np.sqrt(
     np.arange(3, 2 * DEGREE + 2, 2)
 )
+PASSES = 8  # of the fit over the variables
 CLEAR_OF_CHANCE = 50  # times the variance that a fitted term would have by chance
 
 
 def effects_table(plan: Plan, folder: Folder, evaluations: int) -> pa.Table:
     """Of the evaluations that the folder holds, which are at most so many."""
-    design, variables = plan.recipes[0].strategy, variable_names(plan.problem.space)
+    design, variables = plan.recipes[0].strategy, plan.problem.space.names  # type: ignore[attr-defined]
     assert isinstance(design, Design)
     schema = pq.read_schema(pa.BufferReader(folder.read(part_name("evaluations.parquet", 0))))
     outputs = [
@@ -70,10 +72,6 @@ def effects_table(plan: Plan, folder: Folder, evaluations: int) -> pa.Table:
             for name in COLUMNS
         }
     )
-
-
-def variable_names(space: Any) -> list[str]:
-    return list(getattr(space, "variables", None) or (f"x[{place}]" for place in range(space.length)))
 
 
 def sample_of(folder: Folder, evaluations: int) -> pa.Table:
@@ -162,46 +160,89 @@ def _chunks(folder: Folder, outputs: list[str], shape: tuple[int, int], size: in
         yield held[:, : rest * group].reshape(len(outputs), rest, *shape)
 
 
+def _before(factors: Array) -> Array:
+    """For each row, the product of those before it."""
+    return np.cumprod([np.ones_like(factors[0]), *factors[:-1]], axis=0)
+
+
+def _of_others(factors: Array) -> Array:
+    return _before(factors) * _before(factors[::-1])[::-1]
+
+
+def _joined(parts: Array, bend: float) -> Any:
+    """(The product of 1 + bend * part, less 1) / bend. That is the sum of the rows where `bend` is 0."""
+    return (parts * _before(1 + bend * parts) if bend else parts).sum(axis=0)
+
+
 class _Estimate:
     """Sums for one output. A group in which any row has no value is left out."""
 
     def __init__(self, values: Array, steps: Array) -> None:
         """Fit the polynomials to the first points, a variable at a time. They are kept as tables of `heights`."""
         is_whole, width = np.isfinite(values).all(axis=(1, 2)), steps.shape[1]
-        self.heights, self.mean, self.repeats = np.zeros((width, STEPS)), 0.0, values.shape[2]
+        self.heights, self.mean, self.bend, self.repeats = np.zeros((width, STEPS)), 0.0, 0.0, values.shape[2]
         self.sums, self.products = np.zeros((BATCHES, 2 * width + 2)), np.zeros((width, width))
         self.points, self.has_effect = 0, np.zeros(width, dtype=bool)
         if not is_whole.any():
             return
-        rest, steps = values[is_whole, :2].mean(axis=2).T.ravel(), np.hstack(list(steps[:, :, is_whole]))
-        self.mean = rest.mean()
-        rest -= self.mean
-        terms = np.zeros((width, DEGREE))
-        for _ in range(3):
-            for own, heights, step in zip(terms, self.heights, steps, strict=True):
-                change = np.einsum("sd,s->d", LEGENDRE, np.bincount(step, rest, STEPS)) / len(rest)
-                is_clear = (own + change) ** 2 * len(rest) > CLEAR_OF_CHANCE * rest.var()
-                own[:] = (own + change) * is_clear
-                rest += heights[step]
-                heights[:] = np.einsum("sd,d->s", LEGENDRE, own)
-                rest -= heights[step]
+        known, steps = values[is_whole, :2].mean(axis=2).T.ravel(), np.hstack(list(steps[:, :, is_whole]))
+        terms, fitted = np.zeros((width, DEGREE)), np.zeros(steps.shape)
+        for turn in range(PASSES):
+            if turn and is_whole.all():  # else the variables are not independent
+                self._fit_bend(known, fitted)
+            if turn == 3 and not self.bend:
+                break
+            rest = known - _joined(fitted, self.bend)
+            self.mean, before = rest.mean(), np.ones(len(rest))
+            rest -= self.mean
+            for place, (step, after) in enumerate(zip(steps, _before(1 + self.bend * fitted[::-1])[::-1], strict=True)):
+                weights = before * after
+                size = (weights**2).sum()
+                own = terms[place] + np.einsum("sd,s->d", LEGENDRE, np.bincount(step, weights * rest, STEPS)) / size
+                own *= own**2 * size > CLEAR_OF_CHANCE * rest.var()
+                heights = np.einsum("sd,d->s", LEGENDRE, own)
+                # Very uneven weights can make a step overshoot.
+                if (left := rest + weights * (fitted[place] - heights[step])).var() < rest.var():
+                    terms[place], self.heights[place], fitted[place], rest = own, heights, heights[step], left
+                before *= 1 + self.bend * fitted[place]
+
+    def _fit_bend(self, known: Array, fitted: Array) -> None:
+        """Take a step of Gauss and Newton's, if it leaves clearly less over."""
+        if fitted.any(axis=1).sum() > 1:
+            small = 1e-6 / np.abs(fitted).max()
+            rest = known - _joined(fitted, self.bend)
+            slope = (known - _joined(fitted, self.bend + small) - rest) / small
+            bend = self.bend - np.cov(rest, slope)[0, 1] / (slope.var() or np.inf)
+            if (known - _joined(fitted, bend)).var() < rest.var() * (1 if self.bend else 0.8):
+                self.bend = bend
 
     def add(self, batch: int, values: Array, steps: Array) -> None:
         if not np.isfinite(values).all():
             is_whole = np.isfinite(values).all(axis=(1, 2))
             values, steps = values[is_whole], steps[:, :, is_whole]
+        if not (count := len(values)):
+            return
         noise = values.var(axis=2, ddof=1).mean(axis=1).sum() / self.repeats if self.repeats > 1 else 0.0
         means = (values.mean(axis=2) if self.repeats > 1 else values[:, :, 0]).T
         fitted = np.take_along_axis(self.heights[None], steps, axis=2)
-        rest = means[:2] - self.mean - fitted.sum(axis=1)
+        whole = np.array([_joined(one, self.bend) for one in fitted])
+        rest = means[:2] - self.mean - whole
         self.has_effect |= (changes := means[2:] - means[0]).any(axis=1)
         changes -= fitted[1] - fitted[0]
-        own = np.einsum("kvp,kvp->v", fitted, fitted / 2 + rest[:, None])
-        products = np.einsum("vp,wp->vw", changes, changes) - noise
-        first, total = own + np.einsum("vp,p->v", changes, rest[1]), own + (products.diagonal() - noise) / 2
-        self.sums[batch] += [*first, *total, noise * self.repeats, own.sum() + (rest**2).sum() / 2 - noise]
-        self.products += products
-        self.points += len(values)
+        self.products += np.einsum("vp,wp->vw", changes, changes) - noise
+        # Each sum is of the fitted part, twice of that with the rest, and of the rest.
+        squares = np.einsum("kvp,kvp->v", fitted, fitted) / 2
+        first = total = squares + np.einsum("kvp,kp->v", fitted, rest)
+        if self.bend:
+            weights = np.array([_of_others(1 + self.bend * one) for one in fitted])
+            changes -= (fitted[1] - fitted[0]) * (weights[0] - 1)
+            total = squares * _of_others(1 + self.bend**2 * squares / count)
+            total += np.einsum("kvp,kvp,kp->v", fitted, weights, rest)
+        first = first + np.einsum("vp,p->v", changes, rest[1])
+        total = total + np.einsum("vp,vp->v", changes, changes) / 2 - noise
+        variance = _joined(squares, self.bend**2 / count) + (rest * (whole + rest / 2)).sum() - noise
+        self.sums[batch] += [*first, *total, noise * self.repeats, variance]
+        self.points += count
 
     def columns(self, points: int) -> dict[str, Any]:
         """`points` is how many there were, with those left out."""

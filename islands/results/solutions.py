@@ -28,12 +28,12 @@ class Solution(dict[str, Any]):
 
 
 class Intervals(dict[str, tuple[float, float]]):
-    """By name. Those of `Reals` are named "0", "1" and so on, and may be asked for by number."""
+    """By name. Those of `Reals` are named "x[0]", "x[1]" and so on, and may be asked for by number."""
 
     def __missing__(self, key: Any) -> tuple[float, float]:
-        if str(key) not in self:
+        if f"x[{key}]" not in self:
             raise KeyError(key)
-        return self[str(key)]
+        return self[f"x[{key}]"]
 
 
 class Front(Sequence[Solution]):

@@ -17,6 +17,7 @@ from ...operators import Generational
 from ...operators.survival.front_survival import FrontSurvival
 from ...problems import Problem, Reals, load_problem
 from ...problems.catalog import option_names
+from ...problems.problem import command_of
 from ...problems.swept import Swept
 from .defaults.presets import implied_options
 from .earlier import FILE as EARLIER_FILE
@@ -344,6 +345,8 @@ def _check_consistency(plan: Plan) -> None:
         plan.run.islands == 1 and all(one.name == "design" and one.initial is None for one in plan.recipes)
     ):
         raise SkerryError("A sweep has one island, which follows its design. Leave out the settings of a search.")
+    if (command := command_of(plan.problem)) and not (plan.problem.kind == "sweep" or plan.problem.has_residuals):
+        command.require_outputs(plan.problem.objectives)
     if plan.allocation.pace and any(recipe.share is not None for recipe in plan.recipes):
         raise SkerryError("allocation.pace gives every island the same evaluations, so no recipe can have a share.")
     if (gpus := plan.fitness.gpus or 0) > 1 and gpus % 1:

@@ -59,8 +59,8 @@ class Box(Space):
 
     @property
     def names(self) -> list[str]:
-        """Of the variables, which are numbered from 0 unless they have others."""
-        return list(map(str, range(self.length)))
+        """Of the variables."""
+        return [f"x[{place}]" for place in range(self.length)]
 
     def text(self, genome: Array, unknown: Container[int] = ()) -> str:
         """With a question mark for each variable whose place is `unknown`."""

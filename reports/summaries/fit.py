@@ -27,7 +27,7 @@ def fit_sections(result: "Result") -> list[Section]:
         return fit_charts(best)
 
     ranges = result.attachment.get("variables", {})
-    values = best.get("variables") or {str(at): value for at, value in enumerate(best["genome"].tolist())}
+    values = best.get("variables") or {f"x[{at}]": value for at, value in enumerate(best["genome"].tolist())}
     rows = [
         (name, *_estimate(best, name, value), searched_range(ranges[name]) if ranges else "")
         for name, value in values.items()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import assert_same_run, skerry
 
-from skerry import Choice, FitnessError, Integer, Problem, Real, SkerryError, Variables, evolve, resume
+from skerry import Choice, FitnessError, Integer, Problem, Real, SkerryError, Variables, evolve, resume, sweep
 from skerry.problems.outputs import CommandError, Output
 
 SPACE = Variables(x=Real(-1, 1))
@@ -38,6 +38,10 @@ def read(text, is_vector=False, **where):
         ("C 1.0E+00-2.5E+00", {"after": "C", "column": 2}, [-2.5]),
         ("C 1.000-200.5", {"after": "C", "column": 2}, [-200.5]),
         ("C = -Infinity", {"after": "C"}, [-np.inf]),
+        ("C 0.15E 03 1.5+03 12-300", {"after": "C", "is_vector": True}, [150, 1500, 12, -300]),
+        ("t,a,b\n1,,5.5\n2,1,6", {"column": 3, "is_vector": True}, [5.5, 6]),
+        ("*****\n1 2.5\n2 3\n*****", {"column": 2, "observed": [1, 1], "is_vector": True}, [1.5, 2]),
+        ("x1 x2\n1 2.5\n7 steps", {"column": 2, "is_vector": True}, [2.5]),
         ("start\n4\n\n", {}, [4]),
         ("2024-01-05\n t  y\n ---\n 1 0.5\n\n 2 1q0\nTotal 3\n9 9", {"column": 2, "is_vector": True}, [0.5, 1]),
         ("R = 1.5, 2*0.25\n 3\nend", {"after": "R", "is_vector": True}, [1.5, 0.25, 0.25, 3]),
@@ -60,6 +64,13 @@ def test_numbers_are_read_as_programs_write_them(text, where, numbers):
         ("C = 1,5", {"after": "C"}, "comma"),
         ("C = 1,234.5", {"after": "C"}, "comma"),
         ("1,5\n2,5", {"is_vector": True}, "comma"),
+        ("C = -1.#INF", {"after": "C"}, "found '-1.#INF'"),
+        ("C = 1.5 x 10^3", {"after": "C"}, "found '1.5 x"),
+        ("C = 1.5-2", {"after": "C"}, "found '1.5-2'"),
+        ("t,a,b\n1,,5.5\n2,,6", {"column": 2, "is_vector": True}, "blank"),
+        ("t y\n1 ERR\n2 3.0", {"column": 2, "is_vector": True}, "not all numbers: '1 ERR'"),
+        ("t y\n1 2.0\n2 3.0x\n3 4.0", {"column": 2, "is_vector": True}, "not all numbers: '2 3.0x'"),
+        ("C\n1 2.0 ok\n2 3.0 ok", {"after": "C", "column": 2, "is_vector": True}, "found '1 2.0 ok'"),
         ("COST 1", {"after": "LOSS"}, "no 'LOSS' in out"),
         ("1 2", {}, "Choose one"),
         ("", {}, "found nothing"),
@@ -133,6 +144,12 @@ def test_a_command_is_fitted_to_a_column_of_a_table():
         resume("run", deck(body, "{a} {b}", problem.space, outputs=outputs), evaluations=70)
 
 
+def test_a_deck_is_swept_without_an_objective():
+    result = sweep(deck(outputs={"cost": LOSS["loss"]}), design="grid", levels=3, out="sweep")
+    assert result.table("evaluations")["cost"].to_pylist() == pytest.approx([1.69, 0.09, 0.49])
+    assert not Path("sweep/kept/best").exists()
+
+
 def test_a_command_may_print_its_residuals():
     problem = deck("echo [$(cat deck.in), 1]", "{x}", outputs=None, residuals=True)
     assert evolve(problem, seed=1, evaluations=20).best.objectives["loss"] == pytest.approx(1)
@@ -155,7 +172,8 @@ def test_a_command_may_print_its_residuals():
 )
 def test_mistakes_are_named_before_anything_runs(options, message):
     with pytest.raises(SkerryError, match=message):
-        deck(**options)
+        evolve(deck(**options), evaluations=1, out="run")
+    assert not Path("run").exists()
 
 
 def test_without_templates_an_unused_variable_is_only_mentioned(capsys):

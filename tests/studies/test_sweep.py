@@ -1,6 +1,8 @@
 import itertools
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -178,3 +180,31 @@ def test_extending_and_killing_give_the_same_sweep():
     assert 0 < len(Path("calls").read_text()) < 150
     assert contents(resume("killed")) == whole
     assert len(Path("calls").read_text()) <= 152  # the one under way, and the check of the fitness
+
+
+def test_workers_get_many_rows_in_a_call_however_the_time_goes(capsys):
+    def swept(slow_calls):
+        sizes = []
+
+        def noisy(v):
+            sizes.append(len(v["a"]))
+            time.sleep(0.003 * (len(sizes) % 50 in slow_calls))
+            return ishigami(v) + np.random.normal(size=len(v["a"]))
+
+        with ThreadPoolExecutor(2) as pool:
+            result = sweep(Problem(CUBE, noisy), evaluations=10_000, seed=1, workers=2, executor=pool, progress=True)
+        assert len(sizes) < 1200
+        return contents(result)
+
+    assert swept(()) == swept((1, 2, 30))
+    assert "Sweeping with seed 1." in capsys.readouterr().err
+
+
+def test_the_effects_of_a_product_are_nearly_exact():
+    weights = np.array([50, 3, 0, 99, 1, 99, 0.5, 20, 9, 0, 99, 6])
+    problem = Problem(Reals(0 * weights, 1), lambda x: np.prod((abs(4 * x - 2) + weights) / (1 + weights), axis=1))
+    found = sweep(problem, evaluations=8000, seed=3).table("effects").to_pydict()
+    parts = 1 / (3 * (1 + weights) ** 2)
+    whole = np.prod(1 + parts)
+    assert found["first_order"] == pytest.approx(parts / (whole - 1), abs=0.01)
+    assert found["total"] == pytest.approx(parts * whole / (1 + parts) / (whole - 1), abs=0.01)
