@@ -12,8 +12,10 @@ from ...problems.spaces.unit_cube import LOG_REAL
 ASSUMPTIONS = (
     "The 95% intervals assume that the model is right and nearly linear across them, and that the residuals' errors "
     "are independent and of one size, which is estimated from them. They ignore inequality constraints, and hold any "
-    "whole variables and choices fixed."
+    "whole or stepped variables and choices fixed."
 )
+NOISY = "If the model is random, fix its seed or set noisy=True"
+REPEATABLE = 0.01  # the share by which a loss may differ when it is evaluated again
 UNMEASURED = 0.1  # a slope whose relative error is larger counts as none
 MARGIN, LEAST_ERROR = 3, 2e-9  # a direction counts as flat unless its slope is this many times its error
 LEAST_PART = 1e-3  # of a variable in a flat direction
@@ -37,8 +39,8 @@ def without_intervals(reason: str) -> dict[str, Any]:
     return {"intervals": None, "unidentified": None, "assumptions": f"There are no intervals, since {reason}."}
 
 
-def conclusions(space: Box, found: Linearisation, ends: list[Array]) -> dict[str, Any]:
-    """A solution's notes. `ends` are the sums of squares and the points of other fits, best first."""
+def conclusions(space: Box, found: Linearisation, loss: float, ends: list[Array]) -> dict[str, Any]:
+    """The notes of a solution that had this `loss`. `ends` are the losses and the points of other fits, best first."""
     from scipy.special import stdtrit
 
     free, residuals, point = found.free, found.residuals, space.to_unit(found.genome[None])[0]
@@ -46,6 +48,9 @@ def conclusions(space: Box, found: Linearisation, ends: list[Array]) -> dict[str
     lengths = np.where(found.errors < UNMEASURED, np.linalg.norm(found.slopes, axis=0), np.inf)
     unscaled, is_flat, rank = _inverse(found, lengths)
     total, freedom = float(residuals @ residuals), len(residuals) - rank
+    rounding = np.square(1e-7 * sizes * np.linalg.norm(found.slopes, axis=0)).sum()
+    if abs(total - loss) > REPEATABLE * total + rounding:
+        return without_intervals(f"the same values gave a loss of {loss:.4g} and then {total:.4g}. {NOISY}")
     if freedom < 1:
         return without_intervals("no residual is left over to show the noise") | {"unidentified": names[is_flat]}
     inflation, sigma, quantile = np.sqrt(unscaled.diagonal()), np.sqrt(total / freedom), stdtrit(freedom, 0.975)
@@ -53,7 +58,10 @@ def conclusions(space: Box, found: Linearisation, ends: list[Array]) -> dict[str
     low, high = np.maximum(here - widths, 0), np.minimum(here + widths, 1)
     # A quantity of one sign that may as well be zero has no known size, and is far from linear if others mimic it.
     is_mimicked = (space.lower[free] * space.upper[free] >= 0) & (inflation > INFLATED)
-    is_loose = is_flat | (high - low > 0.5) | ((widths > sizes) & (is_mimicked | (space.kinds[free] == LOG_REAL)))
+    # Narrow bounds do not make a value unknown, unless the data add nothing to them.
+    is_sharp = widths * (space.upper - space.lower)[free] < np.abs(found.genome[free]) / 10
+    is_wide = high - low > np.where(is_sharp, 0.99, 0.5)
+    is_loose = is_flat | is_wide | ((widths > sizes) & (is_mimicked | (space.kinds[free] == LOG_REAL)))
     is_at_bound = np.minimum(here, 1 - here) <= np.minimum(widths / 100, 1e-6) + 1e-14
     corners = np.array([point, point])
     corners[:, free] = np.where(is_loose, 0, low), np.where(is_loose, 1, high)
@@ -63,7 +71,7 @@ def conclusions(space: Box, found: Linearisation, ends: list[Array]) -> dict[str
     is_far = (np.abs(step) > 1e-6 * (sizes * lengths)[~is_at_bound]).any()
     shown = np.outer(~is_flat, ~is_flat) & (np.outer(inflation, inflation) > 0)
     reach = np.where(is_loose, np.inf, 2 * widths + 1e-3 * sizes)
-    level = total + (quantile * sigma) ** 2 + np.square(1e-7 * sizes * np.linalg.norm(found.slopes, axis=0)).sum()
+    level = total + (quantile * sigma) ** 2 + rounding
     return {
         "solution": space.text(found.genome, free[is_loose].tolist()),
         "intervals": dict(zip(names.tolist(), space.from_unit(corners)[:, free].T, strict=True)),

@@ -43,7 +43,7 @@ def with_intervals(
         notes = without_intervals(f"they take {3 * len(free) + 1} evaluations, and too few were left")
     elif found := (yield from _measured(trial, space, genome, free, most)):
         ends = [end for island in state.islands for end in island.memory.get("ends", ())]  # of `levenberg_marquardt`
-        notes = conclusions(space, found, sorted(ends, key=lambda end: end[0]))
+        notes = conclusions(space, found, front.population.objectives[0, 0], sorted(ends, key=lambda end: end[0]))
     else:
         notes = without_intervals("the best solution failed when it was evaluated again")
     notes = jsonable(notes) | (front.notes[0] or {} if front.notes is not None else {})

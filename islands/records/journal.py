@@ -23,8 +23,9 @@ from ..island.caller import Piece
 PIECE_SECONDS = 0.1  # from which cheap evaluations together are worth a line
 REMOTE_SECONDS = 0.2  # and in an object store, a file
 SYNC_SECONDS = 0.2  # the most work that a crash of the whole machine may cost
-FILE_ROWS = 1000
+FILE_ROWS, FILE_BYTES = 1000, 2**22
 HUGE_PIECE, ROW_SECONDS = 5000, 2e-6  # rows, and about what writing one takes
+RESIDUALS_A_ROW = 8  # that take as much room
 FOR_GOOD = 2**62  # the end of a file with genomes from outside the rounds, which no count of evaluations covers
 
 
@@ -32,6 +33,7 @@ FOR_GOOD = 2**62  # the end of a file with genomes from outside the rounds, whic
 class _File:
     name: str
     rows: int = 0
+    size: int = 0  # in bytes, of what this process has written
     ends: dict[int, int] = field(default_factory=dict)  # by island, the number after its last evaluation
 
     def note(self, island: int, numbers: list[int]) -> None:
@@ -101,18 +103,20 @@ class FolderJournal:
 
     def append(self, pieces: list[tuple[Piece, Evaluation]]) -> None:
         """Whatever they cost, but for a huge piece that would take longer to write than to evaluate again."""
-        pieces = [(piece, found) for piece, found in pieces if len(piece) < HUGE_PIECE or found.longest > ROW_SECONDS]
+        pieces = [(piece, found) for piece, found in pieces if _repays_writing(found)]
         if not pieces:
             return
         lines = b"".join(journal_line(_entry_of(*one)) for one in pieces)
         with held():
-            if not (self._open and self.folder.is_local and self._open.rows < FILE_ROWS):
-                self._open = self._new_file()
+            file = self._open
+            if not (file and self.folder.is_local and file.rows < FILE_ROWS and file.size < FILE_BYTES):
+                self._open = file = self._new_file()
+            file.size += len(lines)
             for piece, evaluation in pieces:
-                self._open.note(piece.island, piece.numbers.tolist())
+                file.note(piece.island, piece.numbers.tolist())
                 self._unsynced_seconds += float(evaluation.durations.sum())
             syncs = self._unsynced_seconds >= SYNC_SECONDS
-            self.folder.append(self._open.name, lines, syncs)
+            self.folder.append(file.name, lines, syncs)
             self._unsynced_seconds *= not syncs
 
     def _new_file(self) -> _File:
@@ -121,6 +125,11 @@ class FolderJournal:
             last = int(self._files[-1].name.removeprefix("journal/")[:9])
         self._files.append(_File(f"journal/{last + 1:09d}.jsonl"))
         return self._files[-1]
+
+
+def _repays_writing(found: Evaluation) -> bool:
+    rows = 1 + (0 if found.residuals is None else found.residuals.shape[1] // RESIDUALS_A_ROW)  # for each genome
+    return len(found) * rows < HUGE_PIECE or found.longest > rows * ROW_SECONDS
 
 
 def _entry_of(piece: Piece, found: Evaluation) -> dict[str, Any]:

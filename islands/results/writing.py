@@ -27,7 +27,7 @@ from .solutions import Front
 def make_result(plan: Plan, folder: Folder, state: RunState, backend: str, stored: dict[str, Any]) -> Result:
     """The result at a state, which need not have stopped. `stored` is more for `problem.json`."""
     if not len(state.front):
-        raise NoResult(_why_there_is_no_result(folder, state))
+        raise NoResult(_why_there_is_no_result(plan, folder, state))
     problem = plan.problem
     front, about = final_front(plan, state.front, state.best), stored | {"facts": jsonable(problem.facts())}
     row = recommended_in(problem, front.population)
@@ -138,9 +138,11 @@ def _populations_table(plan: Plan, state: RunState) -> pa.Table:
     return pa.table(columns)
 
 
-def _why_there_is_no_result(folder: Folder, state: RunState) -> str:
+def _why_there_is_no_result(plan: Plan, folder: Folder, state: RunState) -> str:
     if not state.evaluations:
         return "No genome was evaluated, so there is no result."
     errors = folder.read_table("failures.parquet")["error"]
     remedy = f"The first error was {errors[0]}." if len(errors) else "Check the fitness."
+    if plan.problem.has_residuals and not len(errors):
+        remedy = "One residual that is NaN or masked spoils the sum, so leave out any observation that is missing."
     return f"All {state.evaluations} evaluations gave NaN, raised or timed out, so there is no result. {remedy}"

@@ -24,8 +24,11 @@ from skerry import (
     report,
     resume,
 )
+from skerry.base.storage import Folder
+from skerry.islands.island.caller import Piece
 from skerry.islands.records import journal
 from skerry.operators.strategies.continuous.damped_step import damped_step
+from skerry.problems import Evaluation
 from skerry.reports.summaries.run import summary_of
 
 X = np.linspace(0, 5, 30)
@@ -104,9 +107,9 @@ def test_bounds_mirror_images_and_correlations_are_shown_and_drawn():
     result = open_run("run")
     (mirror,) = result.best.alternatives
     assert mirror["genome"] == pytest.approx(result.best.genome[[2, 3, 0, 1, 4]], rel=1e-3)
-    assert result.best.intervals[4][0] == result.best.intervals["4"][0] == 0.05
-    assert all(words in summary_of(result, False) for words in ("At a bound: 4", "Strongly", "Other optima"))
-    assert json.loads(summary_of(result, True))["best"]["at_bound"] == ["4"]
+    assert result.best.intervals[4][0] == result.best.intervals["x[4]"][0] == 0.05
+    assert all(words in summary_of(result, False) for words in ("At a bound: x[4]", "Strongly", "Other optima"))
+    assert json.loads(summary_of(result, True))["best"]["at_bound"] == ["x[4]"]
     report("run")
     assert {"residuals.png", "correlations.png"} <= {path.name for path in Path("run/figures").iterdir()}
 
@@ -200,3 +203,28 @@ def test_it_goes_on_from_earlier_evaluations():
 def test_mistakes_are_named(make, message):
     with pytest.raises((SkerryError, FitnessError), match=message):
         make()
+
+
+def test_narrow_bounds_do_not_make_a_value_unknown():
+    best = fitted(Variables(a=Real(1.98, 2.025), k=Real(0.6999, 0.7001)), decay).best
+    assert best.unidentified == ["k"]
+    assert 0.0225 < np.ptp(best.intervals["a"]) < 0.045
+
+
+def test_a_random_model_gets_no_intervals():
+    best = fitted(SPACE, lambda v: decay(v) + np.random.normal(0, 0.05, len(X))).best
+    assert best.intervals is None
+    assert "noisy=True" in best.assumptions
+
+
+def test_a_missing_observation_is_named():
+    with pytest.raises(SkerryError, match="observation that is missing"):
+        fitted(SPACE, lambda v: np.append(decay(v), np.nan), 20)
+
+
+def test_residuals_that_are_quicker_made_than_written_stay_out_of_the_journal():
+    kept = journal.FolderJournal(Folder("run"))
+    piece = Piece(0, 0, None, np.arange(1), np.zeros((1, 1)))
+    for seconds, files in ((0.01, 0), (5.0, 1), (5.0, 2)):  # a full file is closed, so that it can be removed
+        kept.write(piece, Evaluation(np.ones((1, 1)), np.zeros(1), seconds=seconds, residuals=np.ones((1, 400_000))))
+        assert len(kept.folder.names("journal")) == files
