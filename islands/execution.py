@@ -70,7 +70,7 @@ class FolderRun:
         self._note_where_it_stopped(state)
         result = self._result(self.folder, state)
         with held():
-            write_final(self.plan, state, result)
+            write_final(self.plan.with_noise(state.noise), state, result)
         return result
 
     def result_now(self, folder: Folder) -> Result:
@@ -114,6 +114,7 @@ class FolderRun:
     def _result(self, folder: Folder, state: RunState) -> Result:
         origin = self.recorder.origin
         stored: dict[str, Any] = {"logs": self.recorder.log_ends, "origin": asdict(origin)} if origin else {}
+        stored |= {"noise": state.noise} if state.noise else {}
         if usage := self.run.usage(state):
             stored["usage"] = usage
         result = make_result(self.plan, folder, state, self.runner.pool.backend, stored)

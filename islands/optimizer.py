@@ -70,7 +70,7 @@ class Optimizer:
         equalities: Constraints = None,
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
-        noisy: bool = False,
+        noisy: bool | None = None,
         residuals: bool = False,
         name: str = "optimizer",
         seed: int | None = None,

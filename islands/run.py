@@ -48,13 +48,16 @@ class Run:
     def steps(self) -> Generator[None, None, RunState]:
         """Yields after each segment and whenever the runner pauses, and returns the last state."""
         plan, recorder = self.plan, self.recorder
-        state = replace(recorder.state, stopped_by=reason_to_stop(plan, recorder.state))
+        state = replace(
+            recorder.state, stopped_by=reason_to_stop(plan.with_noise(recorder.state.noise), recorder.state)
+        )
         if not state.stopped_by:
             if (
                 isinstance(self.progress, Display) or self.runner.pool.backend == "ray"
             ) and plan.problem.kind != "sweep":
                 self._say_what_cores_it_can_use()
             state = yield from self._search()
+        plan = plan.with_noise(state.noise)
         if state.stopped_by not in ("time", "callback") and any(island.late for island in state.islands):
             segment, state = yield from wait_for_late(plan, self.runner, state)
             recorder.record(segment, state, [])

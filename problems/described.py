@@ -25,7 +25,7 @@ def command_problem(
     constraints: Names = (),
     equalities: Names = (),
     tolerance: NotNegative = TOLERANCE,
-    noisy: bool = False,
+    noisy: bool | None = None,
     files: Names = (),
     templates: Names = (),
     outputs: dict[str, Any] | None = None,

@@ -43,6 +43,7 @@ class Problem:
         tolerance: How far from zero an equality may be.
         skip_infeasible: Whether to leave the fitness uncalled where a constraint function is already violated.
         noisy: Whether the fitness gives other values for the same genome. The best is then measured again.
+            Unless you say, the default search finds out by evaluating one genome twice.
         residuals: Whether the fitness returns a row of residuals for each genome; see `least_squares`.
         name: For headings and folders; by default the function's.
 
@@ -66,7 +67,7 @@ class Problem:
         equalities: Constraints = None,
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
-        noisy: bool = False,
+        noisy: bool | None = None,
         residuals: bool = False,
         name: str | None = None,
     ) -> None:
@@ -82,6 +83,7 @@ class Problem:
         self.equalities = by_name(equalities, "equalities", "equality")
         self.tolerance: float = checked(NotNegative, tolerance, "tolerance")
         self.skip_infeasible, self.noisy = bool(skip_infeasible), bool(noisy)
+        self.checks_noise = noisy is None
         self.has_residuals = bool(residuals)
         if residuals:
             self.kind = "fit"
@@ -101,7 +103,7 @@ class Problem:
         equalities: Constraints = None,
         tolerance: float = TOLERANCE,
         skip_infeasible: bool = False,
-        noisy: bool = False,
+        noisy: bool | None = None,
         residuals: bool = False,
         name: str | None = None,
     ) -> Self:

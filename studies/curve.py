@@ -39,7 +39,9 @@ class Curve:
             self._condense()
             self._condensed_until = segment.last
 
-    def columns(self, found_in: Array, scores: Array, spent: int, target: float | None) -> dict[str, Array]:
+    def columns(
+        self, found_in: Array, scores: Array, spent: int, target: float | None, is_noisy: bool
+    ) -> dict[str, Array]:
         """The curve of the finished run, with the score in the user's sign.
 
         Args:
@@ -52,7 +54,7 @@ class Curve:
         problem = self.plan.problem
         generations, evaluations, best, *logged = np.concatenate(self._condensed).T
         evaluations[-1] = spent
-        if problem.noisy:  # a draw that beats the mean which was measured at the end was luck
+        if is_noisy:  # a draw that beats the mean which was measured at the end was luck
             best = np.maximum(best, scores.min())
             best[-1] = scores.min()
         else:

@@ -117,10 +117,10 @@ def run_trial(
 
 
 def _outcome(trial: Trial, state: RunState, curve: Curve) -> Outcome:
-    plan, problem = trial.plan, trial.plan.problem
+    plan, problem = trial.plan.with_noise(state.noise), trial.plan.problem
     front = state.front.thinned(plan.run.front_size, plan.thins_by_coverage)
     scores = scores_of(plan, trial.weights, front.population.objectives, front.population.violation)
-    columns = curve.columns(front.generation, scores, state.evaluations, trial.target)
+    columns = curve.columns(front.generation, scores, state.evaluations, trial.target, plan.is_noisy)
     final = published_front(plan, front, state.best).population
     best = recommended_in(problem, final)
     genomes = final.genomes[best : best + 1]

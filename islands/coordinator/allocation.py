@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...base.arrays import Array
+from ...operators.strategies.boosts import boosts, new_ledger, note_gain
 from ..settings.plan import Plan
 from .state import RunState
 
@@ -42,8 +43,8 @@ class Grant:
 def review(plan: Plan, state: RunState) -> dict[str, Array]:
     """At the end of an epoch, or before the first: the paces for the next, and what the next review needs to know.
 
-    `spent` and `rounds` are each island's totals, `sizes` the mean size of its recent rounds, and `improved` the
-    run's evaluations when it last improved the best.
+    `spent` and `rounds` are each island's totals, `sizes` the mean size of its recent rounds, and the `ledger`
+    has their gains over the best `standing`.
     """
     count, before = plan.run.islands, state.allocation
     recipes = [plan.recipe(island, state.generation + 1) for island in range(count)]
@@ -56,13 +57,13 @@ def review(plan: Plan, state: RunState) -> dict[str, Array]:
     sizes = before.get("sizes", np.maximum([recipe.population for recipe in recipes], batches))
     new_rounds = rounds - before.get("rounds", 0)
     sizes = np.where(new_rounds > 0, (spent - before.get("spent", 0)) / np.maximum(new_rounds, 1), sizes)
-    notes = {"spent": spent, "rounds": rounds, "sizes": sizes, "improved": _improvements(plan, state)}
+    notes = {"spent": spent, "rounds": rounds, "sizes": sizes} | _gains(plan, state, spent)
     if all(recipe.share is None for recipe in recipes):
         return notes | {"paces": np.full(count, np.inf)}
     if (batch := plan.batch_at(state.generation)) > 1:
         paces, notes["is_opening"] = _paces_for_batch(plan, state, notes, batch)
     else:
-        shares = _shares(plan, state, notes["improved"], state.evaluations < plan.allocation.opening)
+        shares = _shares(plan, state, notes["ledger"], state.evaluations < plan.allocation.opening)
         paces = shares / (shares / sizes).max()  # the island that needs the most rounds does one in every generation
     if plan.migration.delay:
         return notes | {"paces": before.get("paces_ahead", paces), "paces_ahead": paces}
@@ -80,7 +81,7 @@ def _paces_for_batch(plan: Plan, state: RunState, notes: dict[str, Array], batch
     has_gained = [len(best) and plan.epochs.containing(int(best.generation[0])) == epoch for best in state.island_bests]
     is_opening = state.allocation.get("is_opening", opens) & np.array(has_gained or True, bool)
     spent = notes["spent"][opens].max() / plan.copies_at(state.generation) if opens.any() else state.evaluations
-    shares, most = _shares(plan, state, notes["improved"], spent < plan.allocation.opening), sizes * _is_able(state)
+    shares, most = _shares(plan, state, notes["ledger"], spent < plan.allocation.opening), sizes * _is_able(state)
     if is_opening.any():
         most = np.where(sizes > BULKY * sizes[is_opening].max(), BULKY_RATE * most, most)
     paces = np.minimum(shares / (shares / sizes).max(), most)
@@ -95,20 +96,23 @@ def grant(plan: Plan, state: RunState) -> Grant:
     """For the epoch that follows the state, or for the rest of the one that it is in."""
     count = plan.run.islands
     caps = [float(cap) for cap in plan.stopping.island_evaluations or [np.inf] * count]
+    is_checking = plan.run.checks_noise and not state.islands  # all wait to hear whether the fitness is noisy
     if not plan.is_allocated:
         return Grant(plan.last_generation, [np.inf] * count, caps)
     if pace := plan.allocation.pace:  # the islands take turns, one evaluation each
         turns = [(plan.budget + count - 1 - island) // count if plan.budget else np.inf for island in range(count)]
-        return Grant(plan.last_generation, [float(pace)] * count, np.minimum(caps, turns).tolist())
+        return Grant(
+            0 if is_checking else plan.last_generation, [float(pace)] * count, np.minimum(caps, turns).tolist()
+        )
     notes, until = state.allocation, plan.epochs.next_end(state.generation)
     ahead = None
-    if "paces_ahead" in notes:
+    if "paces_ahead" in notes and not is_checking:
         later = plan.epochs.next_end(until)
         ahead = Grant(later, notes["paces_ahead"].tolist(), caps, needs=notes["paces_ahead"] * (later - until))
     if not plan.budget:
         return Grant(until, notes["paces"].tolist(), caps, ahead=ahead and replace(ahead, needs=None))
     generations = until - plan.epochs.end_of(plan.epochs.containing(until) - 1) if until else 1
-    needs = (notes["paces"] if ahead else np.minimum(notes["paces"], notes["sizes"])) * generations
+    needs = (notes["paces"] if "paces_ahead" in notes else np.minimum(notes["paces"], notes["sizes"])) * generations
     spent, budget = np.array([island.evaluations for island in state.islands] or [0] * count), plan.budget
     if ahead and ahead.needs is not None:
         kept_back, surprises = (
@@ -134,26 +138,30 @@ def shared_out(plan: Plan, grant: Grant, spent: Array, is_open: Array, budget: i
         is_open = is_open & (caps >= spent)  # a run that was resumed in mid-epoch may be past some turns
 
 
-def _improvements(plan: Plan, state: RunState) -> Array:
-    improved = state.allocation.get("improved", np.full(plan.run.islands, -np.inf)).copy()
-    epoch = plan.epochs.containing(state.generation)
-    if len(state.best) and state.best.island[0] >= 0 and plan.epochs.containing(int(state.best.generation[0])) == epoch:
-        improved[state.best.island[0]] = state.evaluations
-    return improved
+def _gains(plan: Plan, state: RunState, spent: Array) -> dict[str, Array]:
+    ledger = state.allocation.get("ledger", new_ledger(plan.run.islands)).copy()
+    violation, score = state.allocation.get("standing", (np.inf, np.inf))
+    before = violation, score
+    after = state.best.population.standing() if len(state.best) else before
+    if after < before and (island := int(state.best.island[0])) >= 0:
+        note_gain(ledger, island, before, after, spent[island], state.evaluations)
+    return {"ledger": ledger, "standing": np.array(after)}
 
 
-def _shares(plan: Plan, state: RunState, improved: Array, is_opening: bool) -> Array:
+def _shares(plan: Plan, state: RunState, ledger: Array, is_opening: bool) -> Array:
     policy, total = plan.allocation, state.evaluations
     shares = np.ones(plan.run.islands)
     for island in range(plan.run.islands):
         recipe = plan.recipe(island, state.generation + 1)
-        if recipe.opening_share is not None and is_opening:
+        if total < recipe.after and plan.batch_at(state.generation) == 1:
+            shares[island] = 0
+        elif recipe.noisy_share is not None and plan.problem.noisy:
+            shares[island] = recipe.noisy_share
+        elif recipe.opening_share is not None and is_opening:
             shares[island] = recipe.opening_share
         elif recipe.share is not None:
             shares[island] = recipe.share
-    leader = improved.argmax()
-    if total - improved[leader] <= max(policy.boost_lasts, total / 10):
-        shares[leader] *= policy.boost
+    shares *= boosts(ledger, total, policy.boost, policy.boost_lasts)
     is_able = _is_able(state)
     return shares * is_able if (shares * is_able).any() else np.ones(len(shares)) * is_able
 

@@ -9,8 +9,8 @@ from ..settings.plan import Plan
 from .state import RunState
 
 GROWTH = 1.5  # of the evaluations from one look to the next
-# What counts as a gain in one objective: a share of its value, or of all that the run has gained.
-OF_VALUE, OF_ALL_GAINS = 1e-7, 1e-12
+OF_VALUE, OF_VIOLATION = 1e-10, 1e-7  # what counts as a gain in one objective, and in the violation
+FLAT_PATIENCES = 20  # for which a run looks for a second value
 OF_FRONT = 3e-4  # in several: the mean advance, as a share of the front's extent
 OF_NOISY_FRONT = 0.02  # luck alone moves such a front for ever
 NARROWEST_FRONT = 1e-10  # the least extent, as a share of the values, so that rounding is no advance
@@ -22,30 +22,42 @@ def review(plan: Plan, state: RunState) -> dict[str, Array]:
     before, front = state.convergence, state.front.population
     if plan.stopping.patience is None or not len(front):
         return before
-    if before and state.evaluations < max(before["at"] + plan.stopping.patience, GROWTH * before["at"]):
+    if not before.get("is_varied", False):
+        before = before | {"is_varied": np.array(_is_varied(state)), "has_converged": np.array(False)}
+    if "at" in before and state.evaluations < max(before["at"] + plan.stopping.patience, GROWTH * before["at"]):
         return before
     now = {"at": np.array(state.evaluations), "front": front.objectives, "violation": front.violation[:1]}
-    is_first_feasible = not before or before["violation"][0] > 0
-    now["first"] = front.objectives[0] if is_first_feasible else before["first"]
-    return now | {"has_converged": np.array(bool(before) and not _has_gained(plan, before, now))}
+    return before | now | {"has_converged": np.array("at" in before and not _has_gained(plan, before, now))}
 
 
-def has_converged(plan: Plan, state: RunState) -> bool:
-    """Whether the last look found no gain or, if every evaluation has failed, whether patience has run out."""
-    if plan.stopping.patience is None:
-        return False
-    if not len(state.front):
-        return state.evaluations >= plan.stopping.patience
-    return bool(state.convergence.get("has_converged", False))
+def reason_to_give_up(plan: Plan, state: RunState) -> str | None:
+    """Whether the last look found no gain, or else the run has long seen only one value, or only failures."""
+    patience = plan.stopping.patience
+    if patience and len(state.front) and state.convergence.get("is_varied", True):
+        return "convergence" if state.convergence.get("has_converged", False) else None
+    return (
+        "flatness" if patience and state.evaluations >= patience * (FLAT_PATIENCES if len(state.front) else 1) else None
+    )
+
+
+def _is_varied(state: RunState) -> bool:
+    """Whether the run has seen two values, as far as its front, its best and its latest genomes show."""
+    first, looked_at = state.front.population, state.convergence.get("front", state.front.population.objectives)
+    seen = [one for one in (first, state.best.population, *(island.population for island in state.islands)) if len(one)]
+    return bool((looked_at != first.objectives[0]).any()) or any(
+        ((one.objectives != first.objectives[0]).any(axis=1) | (one.violation != first.violation[0]))[
+            one.violation < np.inf
+        ].any()
+        for one in seen
+    )
 
 
 def _has_gained(plan: Plan, before: dict[str, Array], now: dict[str, Array]) -> bool:
     if before["violation"][0] > 0:
-        return bool(now["violation"][0] < before["violation"][0] * (1 - OF_VALUE))
+        return bool(now["violation"][0] < before["violation"][0] * (1 - OF_VIOLATION))
     old, new = (np.clip(notes["front"], -1e300, 1e300) for notes in (before, now))
     if new.shape[1] == 1:
-        all_gains = now["first"][0] - new[0, 0] if np.isfinite(now["first"][0]) else 0.0
-        return bool(old[0, 0] - new[0, 0] > max(OF_VALUE * abs(new[0, 0]), OF_ALL_GAINS * all_gains))
+        return bool(old[0, 0] - new[0, 0] > OF_VALUE * abs(new[0, 0]))
     return _advance(old, new) > (OF_NOISY_FRONT if plan.problem.noisy else OF_FRONT)
 
 

@@ -34,6 +34,7 @@ def coordinate(
     def seconds() -> float:
         return max(_clock(runner) - origin, 0.0)
 
+    plan = plan.with_noise(state.noise)
     if plan.earlier and not state.islands:
         state = _with_earlier(plan, plan.earlier, state)
     if plan.has_shares and not state.allocation:
@@ -45,6 +46,7 @@ def coordinate(
             yield None
             continue
         state = _merge(plan, state, segment, seconds())
+        plan = schedule.plan = plan.with_noise(state.noise)
         if plan.epochs.is_end(segment.last):
             state = _reviewed(plan, state)
         if reason := reason_to_stop(plan, state):
@@ -95,7 +97,7 @@ def _merge(plan: Plan, before: RunState, segment: Segment, seconds: float) -> Ru
         islands=[report.state for report in reports],
         in_transit=segment.in_transit,
         front=front,
-        best=Archive.join([before.best, *(report.best for report in reports)]).best(plan.run.best_size),
+        best=Archive.join([before.best, *(report.best for report in reports)]).best(plan.kept_best),
         island_bests=[_better(held, report.best) for held, report in zip(island_bests, reports, strict=True)],
         optima=before.optima,
         improved=improved,

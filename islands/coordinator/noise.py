@@ -21,6 +21,7 @@ from ..runners.runner import Runner
 from ..settings.plan import MOST_REPEATS, Plan
 from .state import RunState, Segment
 
+LEADERS = 10  # among which the best is chosen, unless there are repeats for more
 FEWEST_REPEATS = 20  # where no budget limits them
 REPEATS_ON_A_FRONT = 4  # at least, for each point that stays on it
 
@@ -32,15 +33,19 @@ def measured_again(
 
     It yields whenever the runner pauses. It returns None if there is nothing to measure, or nothing to spend.
     """
-    repeats = affordable(plan, state, min(max(state.evaluations // 4, FEWEST_REPEATS), MOST_REPEATS))
-    if not (plan.problem.noisy and len(state.front) and repeats):
+    most = MOST_REPEATS if plan.problem.noisy else MOST_REPEATS // 4
+    repeats = min(max(state.evaluations // 4, FEWEST_REPEATS), most)
+    if state.stopped_by == "exhaustion" and plan.problem.noisy and not plan.stopping.patience:
+        repeats = plan.stopping.evaluations or repeats  # the user's budget has no better use
+    repeats = affordable(plan, state, repeats)
+    if not (plan.is_noisy and len(state.front) and repeats):
         return None
     trial = Trial(plan, runner, state.generation + 1)
     if len(plan.problem.objectives) > 1:
         most = max(repeats // REPEATS_ON_A_FRONT, 2)
         candidates = state.front.thinned(most, plan.thins_by_coverage).take(slice(repeats))
     else:
-        candidates = yield from _chosen(trial, _candidates(plan, state), repeats // 2)
+        candidates = yield from _chosen(trial, _candidates(plan, state), max(repeats // 2, repeats - MOST_REPEATS))
     means = trial.means(candidates, (yield from trial.measure(candidates, (repeats - trial.spent) // len(candidates))))
     after = replace(state, unlogged=state.unlogged + trial.spent, failed=state.failed + trial.failed)
     if len(front := means.front()):
@@ -73,7 +78,9 @@ class Trial:
         return [found.take(np.arange(row * times, (row + 1) * times)) for row in range(len(candidates))]
 
     def evaluate(self, genomes: Array) -> Generator[None, None, Evaluation]:
-        found = yield from self.runner.evaluate(Request(OUTSIDE_THE_SEARCH, self.generation, self.spent, None, genomes))
+        found = yield from self.runner.evaluate(
+            Request(OUTSIDE_THE_SEARCH, self.generation, self.spent, None, genomes, is_repeat=True)
+        )
         self._genomes.append(genomes)
         self._evaluations.append(found)
         self.spent += len(genomes)
@@ -114,7 +121,7 @@ def _candidates(plan: Plan, state: RunState) -> Archive:
     best, space = state.best, plan.problem.space
     if not isinstance(space, Box) or len(best) < 3:
         return best
-    points = space.to_unit(best.population.genomes)
+    points = space.to_unit(best.population.genomes[:LEADERS])
     centre = best.take(np.zeros(1, np.int64))
     centre.population.genomes = space.from_unit(np.where(space.kinds == CHOICE, points[0], points.mean(axis=0))[None])
     return Archive.end_to_end([best.take(slice(1)), centre, best.take(slice(1, None))])
@@ -122,7 +129,7 @@ def _candidates(plan: Plan, state: RunState) -> Archive:
 
 def _chosen(trial: Trial, candidates: Archive, repeats: int) -> Generator[None, None, Archive]:
     """The one candidate that survives successive halving within so many measurements."""
-    count = len(candidates)
+    count = min(len(candidates), max(LEADERS + 1, repeats // 25))
     while count > 1 and count * math.ceil(math.log2(count)) > repeats:
         count -= 1
     candidates, stages = candidates.take(slice(count)), math.ceil(math.log2(count))

@@ -177,6 +177,7 @@ class Schedule:
     def _submit(self, job: Job) -> None:
         limit = self.plan.search_seconds
         job.seconds_left = limit + GRACE_SECONDS - self.seconds() if limit else math.inf
+        job.noise = self.plan.noise
         self.under_way += 1
         self.runner.submit(job)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ...base.arrays import Array
 from ..island.archive import EMPTY, Archive
-from ..island.messages import Evaluated, IslandState, Migrants, Report
+from ..island.messages import NOISE, Evaluated, IslandState, Migrants, Report
 
 
 @dataclass(slots=True)
@@ -51,6 +51,11 @@ class RunState:
     def evaluations(self) -> int:
         """Of all islands together."""
         return sum(island.evaluations for island in self.islands) + self.unlogged
+
+    @property
+    def noise(self) -> float:
+        """As `Plan.noise`."""
+        return float(self.islands[0].memory.get(NOISE, 0.0)) if self.islands else 0.0
 
     @property
     def can_continue(self) -> bool:

@@ -2,7 +2,7 @@
 
 from ..island.island import meets_target
 from ..settings.plan import Plan
-from .convergence import has_converged
+from .convergence import reason_to_give_up
 from .state import RunState
 
 CHECK_EVERY = 100
@@ -26,8 +26,8 @@ def reason_to_stop(plan: Plan, state: RunState) -> str | None:
             return "target"
         if limits.stagnation and state.generation - state.improved >= limits.stagnation:
             return "stagnation"
-        if has_converged(plan, state):
-            return "convergence"
+        if reason := reason_to_give_up(plan, state):
+            return reason
         if plan.is_allocated and plan.budget and state.evaluations >= plan.budget:
             return "evaluations"
         if not is_last and all(island.is_halted or island.is_idle for island in state.islands):

@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,13 +39,14 @@ class Piece:
     view: str | None
     numbers: Array  # (n,): of each genome among the island's evaluations
     genomes: Array
+    is_repeat: bool = False  # as in a `Request`
 
     def __len__(self) -> int:
         return len(self.genomes)
 
     def take(self, rows: slice | Array) -> "Piece":
         """Some of its rows."""
-        return Piece(self.island, self.generation, self.view, self.numbers[rows], self.genomes[rows])
+        return replace(self, numbers=self.numbers[rows], genomes=self.genomes[rows])
 
 
 class Caller:
@@ -142,7 +143,7 @@ class Caller:
         return self.draws.seeded(*labels, watches=self._is_quick)
 
     def _may_be_cached(self, piece: Piece) -> bool:
-        return bool(self.plan.fitness.cache) and piece.island >= 0
+        return bool(self.plan.fitness.cache) and not piece.is_repeat
 
     def _unseeded(self, problem: Problem, genomes: Array) -> Evaluation | None:
         if self._is_built_in:

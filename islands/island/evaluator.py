@@ -189,7 +189,14 @@ class Round:
 
     def piece(self, rows: list[int]) -> Piece:
         request, places = self.request, np.array(rows)
-        return Piece(request.island, request.generation, request.view, request.first + places, request.genomes[places])
+        return Piece(
+            request.island,
+            request.generation,
+            request.view,
+            request.first + places,
+            request.genomes[places],
+            request.is_repeat,
+        )
 
     def _add(self, rows: Array, evaluation: Evaluation) -> None:
         self._places[rows, 0], self._places[rows, 1] = len(self._parts), np.arange(len(rows))

@@ -36,7 +36,7 @@ class GenerationLog:
     def __init__(self, plan: Plan, recipe: Recipe, context: Context, job: Job, late: int) -> None:
         self._logged = context.evaluations - late  # before this job
         self.plan, self.recipe, self.context, self.job = plan, recipe, context, job
-        most = (job.until + 1 - job.first) * (plan.allocation.pace or 1)
+        most = (job.until + 1 - job.first) * (plan.allocation.pace or 1) + bool(plan.run.checks_noise)
         self.rows = np.zeros((most, OBJECTIVES + 2 * len(plan.problem.objectives)))
         self.operator_counts = np.zeros((most, len(recipe.labels), 2), dtype=np.int64)
         self.generations: list[int] = []
@@ -122,7 +122,7 @@ class GenerationLog:
             self.evaluated.append(Evaluated(generations, self._in_common(found.genomes), evaluation))
         for archives, rows in (
             (self._fronts, non_dominated(found.objectives, found.violation)),
-            (self._bests, best_distinct(found, self.plan.run.best_size)),
+            (self._bests, best_distinct(found, self.plan.kept_best)),
         ):
             kept = found.take(rows)
             kept.genomes = self._in_common(kept.genomes)
@@ -132,7 +132,7 @@ class GenerationLog:
     def _merge(self) -> None:
         if len(self._fronts) > 1:
             self._fronts = [Archive.front_of(self._fronts)]
-            self._bests = [Archive.join(self._bests).best(self.plan.run.best_size)]
+            self._bests = [Archive.join(self._bests).best(self.plan.kept_best)]
         if self._fronts:
             self.front, self.best = self._fronts[0], self._bests[0]
 

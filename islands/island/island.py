@@ -17,11 +17,11 @@ from ..settings.plan import Plan
 from .compiled_loop import run_compiled
 from .generation_log import FAILED, GenerationLog
 from .late import LATE, Late, Leeway, Partial, sorted_out
-from .messages import Failure, IslandState, Job, Migrants, Paid, Report, Request
+from .messages import NOISE, RESTING, Failure, IslandState, Job, Migrants, Paid, Report, Request
 
 Work = Generator[Request, Evaluation | Partial, Report]
 
-RESTING = "resting/"  # in an island's memory, what belongs to the recipes whose turn it is not
+SAME = 1e-12  # values that differ by less than this share differ by the order of a sum
 
 
 def work_on(plan: Plan, job: Job) -> Work:
@@ -29,7 +29,7 @@ def work_on(plan: Plan, job: Job) -> Work:
 
     Being sent fewer rows than it asked for calls the job off: those rows still count, and the island halts.
     """
-    return _Island(plan, job).work()
+    return _Island(plan.with_noise(job.noise), job).work()
 
 
 class _Island:
@@ -59,6 +59,7 @@ class _Island:
         self.failures: list[Failure] = []
         self.paid: list[Paid] = []
         self.is_cut_short, self.wanted = False, 0
+        self.repeated: Population | None = None  # whose genome the next round evaluates again
 
     def work(self) -> Work:
         if self.job.is_last:
@@ -104,7 +105,8 @@ class _Island:
             paid = job.paid[len(self.paid)] if len(self.paid) < len(job.paid) else None
             context.remaining = paid.remaining if paid else room
             initial = recipe.initial if context.evaluations == 0 else None
-            asked = strategy.ask(random, context) if initial is None else initial
+            given = initial if self.repeated is None else self.repeated.genomes
+            asked = strategy.ask(random, context) if given is None else given
             if not len(asked):
                 self.empty_asks += 1
                 continue
@@ -118,14 +120,9 @@ class _Island:
                 genomes = asked[: int(room)]
             answer = paid.evaluation if paid and paid.checksum == checksum else None
             if answer is None or (isinstance(answer, Evaluation) and len(answer) < len(genomes)):
-                leeway.room, leeway.is_last, leeway.is_initial = (
-                    room - len(genomes),
-                    self.is_halted,
-                    initial is not None,
-                )
-                answer = yield Request(
-                    job.island, generation, context.evaluations, recipe.view, genomes, answer, leeway
-                )
+                leeway.room, leeway.is_last, leeway.is_given = room - len(genomes), self.is_halted, given is not None
+                place, is_repeat = (job.island, generation, context.evaluations), self.repeated is not None
+                answer = yield Request(*place, recipe.view, genomes, answer, leeway, is_repeat)
             self.paid.append(Paid(context.remaining, checksum, answer))
             self.empty_asks = 0
             if isinstance(answer, Partial):
@@ -177,10 +174,30 @@ class _Island:
                 yield generation
                 if self.empty_asks or not is_fixed:
                     break
+            if generation == 0 == self.job.island and self.plan.run.checks_noise:
+                self.repeated = self._worth_repeating()
+                yield from [generation] * (self.repeated is not None)
+                self.repeated = None
+
+    def _worth_repeating(self) -> Population | None:
+        """The best that has been evaluated here, unless all failed."""
+        known, earlier = self.context.population, self.plan.earlier
+        for row in np.flatnonzero(np.isfinite(known.objectives).all(axis=1)).tolist():
+            if not (earlier and earlier.recall(known.genomes[row])):
+                return known.take(slice(row, row + 1))
+        return None
+
+    def _note_noise(self, first: Population, second: Population) -> None:
+        values = np.array([[*one.objectives[0], one.violation[0]] for one in (first, second)])
+        if np.isfinite(values).all():
+            noise = (np.abs(values[0] - values[1]) / np.maximum(np.abs(values).max(axis=0), 1e-300)).max()
+            self.resting |= {NOISE: np.array(noise)} if noise > SAME else {}
 
     def _tell(self, brood: Brood, is_initial: bool) -> Array | None:
         strategy, context, operator_counts = self.recipe.strategy, self.context, None
-        if self.is_halted:  # a strategy is never told of part of a round, which is why nothing can carry on after one
+        if self.repeated is not None:
+            self._note_noise(self.repeated, brood)
+        elif self.is_halted:  # a strategy is never told of part of a round, which is why nothing can carry on after one
             context.population = leader_and_brood(context.population, brood)
         elif is_initial:
             self._admit(brood)

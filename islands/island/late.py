@@ -46,12 +46,12 @@ class Leeway:
         self.late, self._strategy, self._context, self._seed = late, strategy, context, seed
         self.room = 0.0  # for further genomes, within the budget
         self.is_last = False  # if so, it waits for everything
-        self.is_initial = False  # whether the round is the user's `initial`, which the strategy has not asked for
+        self.is_given = False  # whether the strategy has not asked for the round, as with the user's `initial`
         self._copy: tuple[int, Context, Array] | None = None
 
     def can_go_on(self, is_in: Array) -> bool:
         """Whether it would be told of the round with only these rows."""
-        needs_all = self.is_last or self.is_initial or self.late.favours_the_slow
+        needs_all = self.is_last or self.is_given or self.late.favours_the_slow
         return not needs_all and self._strategy.can_go_on(is_in, self._context)
 
     def spare_genomes(self, count: int, known: set[bytes]) -> Array:

@@ -12,6 +12,8 @@ from .archive import Archive
 from .late import Late, Leeway, Partial
 
 EMPTY_ASKS_OF_IDLE = 20
+RESTING = "resting/"  # in an island's memory, what the strategy at work does not own
+NOISE = f"{RESTING}noise"
 OUTSIDE_THE_SEARCH = -1  # the `island` of a solution or an evaluation that no island made
 
 
@@ -74,6 +76,7 @@ class Job:
     is_recorded: bool = False
     paid: Sequence[Paid] = ()
     may_cut: bool = True  # whether a round that does not fit under the cap is evaluated in part, or not at all
+    noise: float = 0.0  # as `Plan.noise`
     is_last: bool = False  # if so, it asks for nothing, and waits for its late genomes
 
     @property
@@ -93,11 +96,7 @@ class Request:
     genomes: Array
     first_rows: Evaluation | None = None  # that an earlier attempt at the job has evaluated
     leeway: Leeway | None = None  # of an island's round
-
-    @property
-    def is_repeat(self) -> bool:
-        """Whether it measures known genomes again, after the search."""
-        return self.island == OUTSIDE_THE_SEARCH
+    is_repeat: bool = False  # whether it measures known genomes again, so that no cache may answer
 
 
 class Failure(NamedTuple):

@@ -35,7 +35,9 @@ def fitness_change(runner: Runner, witness: Witness) -> str | None:
     runner.move_check.is_done = True  # a stored value is the better witness
 
     def ask(attempt: int) -> Any:
-        return to_the_end(runner.evaluate(Request(OUTSIDE_THE_SEARCH, 0, 2**40 + attempt, None, witness.genome[None])))
+        return to_the_end(
+            runner.evaluate(Request(OUTSIDE_THE_SEARCH, 0, 2**40 + attempt, None, witness.genome[None], is_repeat=True))
+        )
 
     if not (differing := disagreement(runner.plan.problem, witness.values[None], ask)):
         return None

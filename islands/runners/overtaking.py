@@ -15,7 +15,7 @@ from ...problems.per_genome import COSTLY_SECONDS
 from ..island.evaluator import Round
 from ..island.island import Work
 from ..island.late import Partial
-from ..island.messages import IslandState, Job, Request
+from ..island.messages import OUTSIDE_THE_SEARCH, IslandState, Job, Request
 from .pool import Task
 
 PATIENCE = 2.0  # times the median of its round, for which a call is waited for
@@ -46,7 +46,9 @@ class AtHome:
         """The evaluations that have ended, less those that its island has counted: none, or all once it has gone on."""
         if self.job:
             return self.round.done + len(self.arrival.added if self.arrival else ())
-        return 0 if self.round.request.is_repeat else self.round.done - len(self.round.request.genomes)
+        return (
+            0 if self.round.request.island == OUTSIDE_THE_SEARCH else self.round.done - len(self.round.request.genomes)
+        )
 
     def overtaken_at(self) -> float:
         """When every call under way will have had its time."""

@@ -37,8 +37,9 @@ def _archipelago(table: Mapping[str, Any], problem: Problem) -> dict[str, Any] |
     found = default_archipelago(problem, run["islands"] if "islands" in table else None, run["batch"] or 1)
     if found and "topology" in table_of(table.get("migration", {}), "migration") and found["islands"] != run["islands"]:
         # A topology was written for the usual number of islands, so the archipelago may not choose another.
-        return default_archipelago(problem, run["islands"], run["batch"] or 1)
-    return found
+        found = default_archipelago(problem, run["islands"], run["batch"] or 1)
+    checks_noise = problem.calls_user_code and problem.checks_noise and not problem.has_residuals
+    return found | {"checks_noise": True} if found and checks_noise else found
 
 
 def _recipe_tables(base: Mapping[str, Any], table: Mapping[str, Any]) -> list[dict[str, Any]]:

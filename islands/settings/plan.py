@@ -1,6 +1,7 @@
 """From a table of settings to a checked plan. Nothing is evaluated until the plan stands."""
 
 import bisect
+import copy
 import functools
 import secrets
 from collections.abc import Mapping
@@ -44,7 +45,8 @@ from .topology import Topology
 Section = TypeVar("Section")
 
 ENDLESS = 2**62
-MOST_REPEATS = 400
+MOST_REPEATS, CANDIDATES = 400, 200
+SLIGHT_NOISE = 1e-5
 COPIES_OF_AN_INDIVIDUAL = 4  # residents, children and their copies in a job and a checkpoint
 COPIES_OF_A_BATCH, MAX_BATCH_BYTES = 10, 2**29  # the copies are those of CMA-ES, which makes the most
 WORKERS_TO_A_COPY, MOST_COPIES = 16, 3
@@ -68,6 +70,7 @@ class Plan:
     recipes: tuple[Recipe, ...]
     earlier: Earlier | None
     resolved: dict[str, Any]  # the run file that gives this plan again
+    noise: float = 0.0  # the relative difference of two evaluations of one genome, if the run has found one
     kept: Any = None  # the `KeptFolders` of a command that runs in a folder, which change no result
 
     def recipe_number(self, island: int, generation: int) -> int:
@@ -86,6 +89,14 @@ class Plan:
         """The problem in a recipe's view."""
         return self.problem if view is None else self._views[view]
 
+    def with_noise(self, noise: float) -> "Plan":
+        """Once the run has found that. Strategies take the problem for a noisy one unless the noise is slight."""
+        if noise == self.noise:
+            return self
+        problem = copy.copy(self.problem)
+        problem.noisy = problem.noisy or noise > SLIGHT_NOISE
+        return replace(self, problem=problem, noise=noise)
+
     def reseeded(self, seed: int, problem: Problem) -> "Plan":
         """For another seed, without checking everything again. `resolved` is left as it is."""
         topology = Topology(self.migration.topology, self.run.islands, seed)
@@ -95,6 +106,16 @@ class Plan:
         plan = object.__new__(Plan)  # with what has been worked out, none of which depends on the seed
         vars(plan).update(vars(self), run=run, topology=topology)
         return plan
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether its best is to be measured again."""
+        return self.problem.noisy or self.noise > 0
+
+    @property
+    def kept_best(self) -> int:
+        """How many of the best genomes it keeps. Under noise the truly best may have had poor luck."""
+        return max(self.run.best_size, CANDIDATES) if self.problem.noisy else self.run.best_size
 
     @property
     def takes_turns(self) -> bool:
@@ -142,7 +163,8 @@ class Plan:
         total, length = self.stopping.evaluations, self.problem.space.genome_bytes // 8
         if total and self.problem.has_residuals and not self.problem.noisy:
             return max(total - 1 - min(max(total // 10, 3 * length + 6), 12 * length), min(total, 5 * length))
-        return total - min(total // 5, MOST_REPEATS) if total and self.problem.noisy else total
+        kept_back = min((total or 0) // 5, MOST_REPEATS)
+        return total - kept_back // (1 if self.problem.noisy else 4) if total and self.is_noisy else total
 
     @property
     def search_seconds(self) -> float | None:
@@ -167,7 +189,7 @@ class Plan:
     @property
     def lists_optima(self) -> bool:
         """Whether its best solutions are listed without their neighbours, which among reals agree to many digits."""
-        is_smooth = isinstance(self.problem.space, Reals) and not self.problem.noisy
+        is_smooth = isinstance(self.problem.space, Reals) and not self.is_noisy
         return is_smooth and self.is_allocated and len(self.problem.objectives) == 1
 
     @functools.cached_property
@@ -220,7 +242,7 @@ class Plan:
 
     @property
     def _has_ending(self) -> bool:
-        return self.problem.noisy or self.problem.has_residuals
+        return self.is_noisy or self.problem.has_residuals
 
     @functools.cached_property
     def _views(self) -> dict[str, Any]:

@@ -33,6 +33,8 @@ class Recipe:
     initial: Array | None  # packed genomes to evaluate and admit before the strategy's first round
     share: float | None
     opening_share: float | None
+    noisy_share: float | None
+    after: int
     labels: tuple[str, ...]  # the operators' names in the logs
 
     @property
@@ -79,6 +81,8 @@ def make_recipe(problem: Problem, table: Mapping[str, Any]) -> tuple[Recipe, dic
         initial=initial,
         share=settings.share,
         opening_share=settings.opening_share,
+        noisy_share=settings.noisy_share,
+        after=settings.after or 0,
         labels=_distinct_labels(strategy.labels()),
     )
     return recipe, resolved

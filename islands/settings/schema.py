@@ -27,6 +27,7 @@ class RunSettings:
     best_size: Annotated[Count, Field(le=10_000)] = 10
     batch: Batch | None = None
     later_batches: tuple[tuple[Whole, Batch], ...] | None = None  # each from a generation on; given if it may grow
+    checks_noise: bool | None = None  # whether the first island evaluates one genome twice
     stragglers: Literal["wait", "overtake"] = "wait"
     arrivals: str | None = None  # the record of another run's late genomes, which this one then repeats
 
@@ -55,6 +56,8 @@ class RecipeSettings:
     strategy: Any = None
     share: NotNegative | None = None
     opening_share: NotNegative | None = None
+    noisy_share: NotNegative | None = None  # in place of `share`, once the fitness is known to be noisy
+    after: Whole | None = None  # the run's evaluations before which it has no share, unless there is a batch
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class AllocationPolicy:
 
     pace: Annotated[Count, Field(le=10_000)] | None = None  # in place of shares: each island's evaluations a generation
     opening: Whole = 0  # the evaluations for which `opening_share` holds
-    boost: Annotated[Number, Field(ge=1)] = 4.0  # the factor on the share of the island that last improved the best
+    boost: Annotated[Number, Field(ge=1)] = 4.0  # on the share of the island whose latest gain was largest for its cost
     boost_lasts: Whole = 0  # evaluations, or a tenth of those spent if that is more
 
 

@@ -79,6 +79,8 @@ class Annealer(PackedStrategy):
             drawn = first_strings(random, count, space) if isinstance(space, Bits) else space.sample(random, count)
             return np.unique(drawn, axis=0) if count > 1 else drawn
         walk = self._walk(context)
+        if context.problem.noisy:  # which may have been found out since the walk began
+            walk.state.view(CHAIN)[["is_noisy", "space_size"]] = True, np.inf
         held, count = walk.held, context.filled(context.size or _round_size(walk.state))
         genomes, notes = np.empty((count, held.shape[1]), held.dtype), np.empty((count, NOTE_COLUMNS))
         count = _kernels(space).ask(random, *walk.arguments(), notes, genomes)

@@ -21,6 +21,7 @@ from .continuous.cube import (
     uniform_points,
     whole_steps,
 )
+from .continuous.frames import drawn_frame
 from .continuous.gaussian import Gaussian, adapt, new_gaussian, resize, sample
 from .state import State
 from .strategy import PackedStrategy
@@ -86,16 +87,18 @@ class CmaEs(PackedStrategy):
         state.is_small = state.small_spent < state.large_spent if self.restarts == "both" else self.restarts == "small"
         state.started_at, length = context.evaluations, context.space.length
         size, sigma = context.size or usual_size(length), self.step
-        point = uniform_points(random, 1, length)[0]
+        frame, point = drawn_frame(random, context), uniform_points(random, 1, length)[0]
         if state.is_small:
             sigma *= log_uniform(random, SHORTEST, 1.0)
-            if state.small_runs % 2 == 0 and (leader := leading_point(context)) is not None:
-                point = leader
+            leader = None if state.small_runs % 2 else leading_point(context)
+            point = frame.corner + frame.sides * point if leader is None else leader
         else:
             size = grown(size, GROWTH, state.large_runs, LARGEST_GROWTH, length)
-            point = 0.1 + 0.8 * point if state.large_runs else first_point(random, context)
+            point = (
+                frame.corner + frame.sides * (0.1 + 0.8 * point) if state.large_runs else first_point(random, context)
+            )
         is_diagonal = length > MOST_CORRELATED if self.diagonal is None else self.diagonal
-        return new_gaussian(point, sigma, context.filled(size), is_diagonal, whole_steps(context.space))
+        return new_gaussian(point, sigma * frame.sides, context.filled(size), is_diagonal, whole_steps(context.space))
 
 
 def usual_size(length: int) -> int:

@@ -9,6 +9,7 @@ from ...problems.spaces.numeric import Box
 from ..population import Brood
 from ..roles import Context
 from .continuous.cube import first_point, leading_point, log_uniform, uniform_points, whole_steps
+from .continuous.frames import drawn_frame
 from .continuous.line_search import vertex
 from .state import EMPTY, State, empty
 from .strategy import PackedStrategy
@@ -80,8 +81,11 @@ def _begin_line(random: Array, line: Line, context: Context) -> None:
     if level * count >= 1:
         places = np.arange(level / 2, 1, level)
     else:
-        reach = max(log_uniform(random, NEAREST, FURTHEST), level)
-        grid = (np.arange(count - 3) + uniform_points(random, 1, 1)[0]) / (count - 3)
+        corner, sides, _ = drawn_frame(random, context)
+        reach = max(sides[variable] * log_uniform(random, NEAREST, FURTHEST), level)
+        grid = corner[variable] + sides[variable] * (np.arange(count - 3) + uniform_points(random, 1, 1)[0]) / (
+            count - 3
+        )
         places = np.append(grid, np.clip(base[variable] + np.array([-reach, 0, reach]), 0, 1))
     line.base, line.places, line.tried = base, places, np.empty((3, 0))
     line.rounds, line.gap = 0, max(level * 0.75, 1e-13)

@@ -13,6 +13,7 @@ from ..population import Brood, is_better
 from ..ranking.ordering import best_first
 from ..roles import Context
 from .continuous.cube import grown, leading_point, leading_score, signed_values, uniform_points
+from .continuous.frames import drawn_frame
 from .continuous.progress import is_spent, new_watch
 from .state import State, empty, new_record, record_of
 from .strategy import PackedStrategy
@@ -74,6 +75,8 @@ class DifferentialEvolution(PackedStrategy):
         length = context.space.length
         size = context.size or min(max(FEWEST_MEMBERS, 3 * length), MOST_MEMBERS)
         run = new_members(random, context.filled(grown(size, GROWTH, runs, LARGEST_GROWTH, length)), length, self.rate)
+        if (frame := drawn_frame(random, context)).scale < 1:
+            run.points[TRIALS] = frame.corner + frame.sides * run.points[TRIALS]
         if not runs and context.evaluations and (leader := leading_point(context)) is not None:
             run.points[TRIALS, 0] = leader  # the user's `initial`
         return run

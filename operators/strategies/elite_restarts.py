@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from ...base.arrays import Array
+from ...problems import Problem
 from ...problems.compiled.random import shuffled_range
 from ...problems.spaces.numeric import Box
 from ..population import Brood, Population
@@ -14,7 +15,8 @@ from ..ranking.distinct import distinct_rows
 from ..roles import Context
 from .cma_es import MOST_CORRELATED, ask_gaussian, tell_gaussian, usual_size
 from .continuous.cube import MOST_CELLS, first_point, leading_score, log_uniform, uniform_points, whole_steps
-from .continuous.gaussian import SCALES, Gaussian, new_gaussian, normals
+from .continuous.frames import drawn_frame, scale_at
+from .continuous.gaussian import Gaussian, new_gaussian, normals
 from .coordinate_search import CoordinateSearch, Line
 from .differential_evolution import MEMBERS, Members, ask_members, new_members, tell_members
 from .elites import Elites, points_of, two_ranks
@@ -36,6 +38,7 @@ class Kind(enum.IntEnum):
 
 
 SHARES = np.array([0.04, 0.04, 0.10, 0.15, 0.20, 0.18, 0.10, 0.13, 0.06])  # of all islands' evaluations, by kind
+COMPLEMENT = np.array([0, 0, 0, 0, 0.3, 0.2, 0.15, 0.15, 0.2])
 BY_DIFFERENCES = [Kind.LOCAL, Kind.HOP]
 MEMBER_COUNT, MOST_DOUBLINGS = 22, 9
 SHORTEST_STEP, LONGEST_STEP = 0.002, 0.3
@@ -62,14 +65,19 @@ class EliteRestarts(PackedStrategy):
     """For many islands: runs of nine kinds of search, most of which start from a shared store of distinct optima.
 
     The idea of that store is from the coordinated retry of Wolz's fcmaes. The kinds are laid along a line by their
-    shares, and each island takes its own stretch of it.
+    shares, and each island takes its own stretch of it. An island that `complements` others, which descend and
+    run a large CMA-ES, takes all the remaining kinds.
     """
 
     spaces, spares_rows = (Box,), True
+    complements: bool = False
+
+    def suited_batch(self, batch: int, problem: Problem) -> int:
+        return -(-3 * batch // 8)
 
     def ask(self, random: Array, context: Context) -> Array:
         runs, space = Runs.of(context), context.space
-        if runs.kind < 0 and (start := _begin(random, runs, context)) is not None:
+        if runs.kind < 0 and (start := _begin(random, runs, context, self.complements)) is not None:
             runs.descents.trials = np.clip(start, 0, 1)[None]
             return space.from_unit(runs.descents.trials)
         if runs.gaussian:
@@ -122,7 +130,7 @@ class EliteRestarts(PackedStrategy):
 def _score_to_beat(runs: Runs, context: Context) -> float:
     """A run ends once its values span little of its distance from this. Only one that leads converges fully."""
     best, elites = leading_score(context), runs.elites
-    if not len(runs.found) or runs.found.score[0] <= best or best == np.inf:
+    if not len(runs.found) or not best < runs.found.score[0] < np.inf:
         return best
     own, spread = runs.found.score[0], abs(elites.score[len(elites) // 2] - best) if len(elites) else 0.0
     return float(own - IMPATIENCE * max(own - best, spread / 10 if spread < np.inf else 0.0))
@@ -136,12 +144,17 @@ def _own_shares(context: Context) -> Array:
     return np.diff(np.clip(ends, 0, 1), prepend=0.0)
 
 
-def _begin(random: Array, runs: Runs, context: Context) -> Array | None:
+def _begin(random: Array, runs: Runs, context: Context, complements: bool) -> Array | None:
     """Set up a run of the kind that is owed most. For a hop, it returns the point to descend from."""
-    shares, length, is_first = _own_shares(context), context.space.length, not len(runs.spent)
+    shares, length, is_first = (
+        COMPLEMENT if complements else _own_shares(context),
+        context.space.length,
+        not len(runs.spent),
+    )
     runs.spent = np.zeros(len(Kind)) if is_first else runs.spent
     runs.kind = kind = min(np.flatnonzero(shares > 1e-9).tolist(), key=lambda kind: runs.spent[kind] / shares[kind])
-    anywhere, (draw, other_draw) = uniform_points(random, 1, length)[0], uniform_points(random, 1, 2)[0].tolist()
+    frame = drawn_frame(random, context)
+    anywhere, (draw, other_draw) = frame.points(random, 1)[0], uniform_points(random, 1, 2)[0].tolist()
     points, unlike = points_of(runs.elites.population, context) if len(runs.elites) else EMPTY, EMPTY
     if len(points) > 1:
         radius = log_uniform(random, 0.03, 0.3)
@@ -154,13 +167,13 @@ def _begin(random: Array, runs: Runs, context: Context) -> Array | None:
     elif kind == Kind.LARGE:
         doublings = (runs.large_runs + context.island % 6 * (context.islands > 8)) % (MOST_DOUBLINGS + 1)
         size, runs.large_runs = min(_size(random, context) << doublings, MOST_CELLS // length), runs.large_runs + 1
-        _begin_gaussian(runs, 0.1 + 0.8 * anywhere, 0.2, size, context)
+        _begin_gaussian(runs, 0.8 * anywhere + 0.2 * (frame.corner + frame.sides / 2), 0.2 * frame.sides, size, context)
     elif kind == Kind.FRESH:
-        _begin_evolution(random, runs, np.zeros(length), np.ones(length), context)
-    elif kind == Kind.HOP and not len(unlike):
+        _begin_evolution(random, runs, frame.corner, frame.corner + frame.sides, context)
+    elif kind == Kind.HOP and (not len(unlike) or frame.scale < 1):
         return anywhere
-    elif kind == Kind.SMALL or not len(unlike):
-        _begin_gaussian(runs, anywhere, log_uniform(random, 0.02, 0.2), _size(random, context), context)
+    elif kind == Kind.SMALL or not len(unlike) or frame.scale < 1:  # within a narrow frame, all elites count as one
+        _begin_gaussian(runs, anywhere, log_uniform(random, 0.02, 0.2) * frame.sides, _size(random, context), context)
     elif kind == Kind.CENTROID:
         best = points[: int(log_uniform(random, 3, 65))]
         steps = best.std(axis=0) * log_uniform(random, 0.3, 1)
@@ -195,10 +208,9 @@ def _size(random: Array, context: Context) -> int:
 
 
 def _begin_gaussian(runs: Runs, point: Array, steps: Array | float, size: int, context: Context) -> None:
-    steps = np.clip(steps, SHORTEST_STEP, LONGEST_STEP)
-    sigma, is_diagonal = float(np.max(steps)), len(point) > MOST_CORRELATED
-    runs.gaussian = new_gaussian(point, sigma, context.filled(max(size, 4)), is_diagonal, whole_steps(context.space))
-    runs.gaussian.vectors[SCALES], runs.members = steps / sigma, None
+    steps = np.clip(steps, SHORTEST_STEP * scale_at(point, context.space), LONGEST_STEP)
+    size, is_diagonal = context.filled(max(size, 4)), len(point) > MOST_CORRELATED
+    runs.gaussian, runs.members = new_gaussian(point, steps, size, is_diagonal, whole_steps(context.space)), None
 
 
 def _begin_evolution(random: Array, runs: Runs, low: Array, high: Array, context: Context) -> None:

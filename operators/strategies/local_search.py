@@ -5,6 +5,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...problems import Problem
 from ...problems.spaces.numeric import Box
+from ...problems.spaces.unit_cube import WHOLE
 from ..population import Brood
 from ..roles import Context
 from .continuous.cube import (
@@ -13,16 +14,16 @@ from .continuous.cube import (
     leading_score,
     log_uniform,
     signed_values,
-    uniform_points,
 )
 from .continuous.descent import Descent
+from .continuous.frames import drawn_frame, first_points, scale_at
 from .continuous.line_search import next_length
+from .continuous.strides import COARSEST, FINE, NOISY, gauge_points, suited_stride
 from .state import EMPTY, State, empty
 from .strategy import PackedStrategy
 
-SLOPES, LINE, NEIGHBOURS = range(3)  # the stages of a descent
-FINE, FINEST = 1e-8, 1e-11  # strides of finite differences, in the unit cube
-COARSEST, LEAST_COARSE = 0.03, 1e-5  # for a fitness that is rounded to a few digits
+SLOPES, LINE, NEIGHBOURS, NOISE = range(4)  # the stages of a descent
+WIDENINGS = (1, 5, 100)  # of the stride: for forward differences, and in turn for central ones
 MOST_LENGTHS = 8  # that are tried at once on a line
 ROUND_VARIABLES = 64  # whose differences make one round, unless the batch is larger
 MOST_TRIALS, ENOUGH_TRIALS = 8, 6  # on one line; and once one has gained
@@ -37,12 +38,14 @@ class Descents(State):
     trials: Array = empty()  # this round's points
     values: Array = empty()  # the latest descent's, which tell how many constraints there are
     descent: Descent | None = None
+    is_smooth: bool = False  # whether the noise has been measured, and was only that of floats
 
 
 class LocalSearch(PackedStrategy):
     """Limited-memory BFGS (Nocedal, 1980) within the bounds, or SQP (Powell, 1978) within the constraints too.
 
-    A descent takes forward differences, and central ones once those fail. Whole variables move only to neighbouring
+    A descent takes forward differences, and central ones once those fail, with a stride that suits the noise.
+    Whole variables also move to neighbouring
     values, when the real ones have settled. Descents start in turn at random and at or near the best point.
     """
 
@@ -51,7 +54,7 @@ class LocalSearch(PackedStrategy):
     def ask(self, random: Array, context: Context) -> Array:
         state = Descents.of(context)
         if descent := state.descent:
-            state.trials = (_around if descent.stage != LINE else _along)(descent, context)
+            state.trials = (_around, _along, _around, _gauge)[descent.stage](descent, context)
             if (copies := _copies(state, context)) > 1:  # each a little nearer
                 shares = 1 - np.arange(copies).repeat(len(state.trials))[:, None] / 256
                 state.trials = descent.point + shares * (np.tile(state.trials, (copies, 1)) - descent.point)
@@ -76,8 +79,13 @@ class LocalSearch(PackedStrategy):
         with np.errstate(all="ignore"):
             if descent is None or values.shape[1] > len(descent.values):
                 best = np.lexsort((brood.score, brood.violation))[0]
-                descent = Descent.at(trials[best], values[best], FINE, context.space)
-                goes_on = brood.violation[best] < np.inf and _enter(descent, SLOPES)
+                descent = Descent.at(trials[best], values[best], FINE, context)
+                descent.scale = scale_at(descent.point, context.space)
+                descent.gauged = FINE if state.is_smooth else np.inf
+                goes_on = brood.violation[best] < np.inf and _enter(descent, SLOPES if state.is_smooth else NOISE)
+            elif descent.stage == NOISE:
+                is_first, goes_on = descent.gauged == np.inf, _take_noise(descent, values)
+                state.is_smooth = descent.gauged < NOISY and (is_first or state.is_smooth)
             else:
                 if (copies := _copies(state, context)) > 1:
                     count = len(brood) // copies
@@ -88,7 +96,7 @@ class LocalSearch(PackedStrategy):
 
 
 def _copies(state: Descents, context: Context) -> int:
-    return context.copies if state.descent and state.descent.stage != NEIGHBOURS else 1
+    return context.copies if state.descent and state.descent.stage in (SLOPES, LINE) else 1
 
 
 def _values(brood: Brood, known: int, context: Context) -> Array:
@@ -100,25 +108,31 @@ def _values(brood: Brood, known: int, context: Context) -> Array:
 
 def _starts(random: Array, state: Descents, context: Context) -> Array:
     """The points of which the best begins the next descent."""
-    leader, points = leading_point(context), uniform_points(random, context.batch, context.space.length)
-    if not state.runs:
+    leader, frame = leading_point(context), drawn_frame(random, context)
+    points = frame.points(random, context.batch)
+    if not state.runs and leader is None and not context.problem.is_constrained:
+        points = np.concatenate([first_points(random, context), points[2:]])
+    elif not state.runs:
         points[0] = first_point(random, context)
     elif leader is not None and state.runs % 2:
         if leading_score(context) < state.own_best:  # another island found it, and may not have polished it
             points[0] = leader
         else:
-            points = np.clip(leader + log_uniform(random, SHORTEST_HOP, LONGEST_HOP) * (2 * points - 1), 0, 1)
+            offsets = 2 * (points - frame.corner) - frame.sides
+            points = np.clip(leader + log_uniform(random, SHORTEST_HOP, LONGEST_HOP) * offsets, 0, 1)
     state.runs += 1
     return points
 
 
 def _enter(descent: Descent, stage: int) -> bool:
     """Begin a stage that goes through variables, or the next that has any. Returns whether there is one."""
-    if stage == SLOPES and not len(descent.reals):
+    if stage == NOISE and not len(np.setdiff1d(descent.reals, descent.wholes)):
+        stage, descent.gauged = NEIGHBOURS if descent.is_central else SLOPES, FINE
+    if stage != NEIGHBOURS and not len(descent.reals):
         stage = NEIGHBOURS
     descent.stage, descent.done = stage, 0
     descent.best_point, descent.best_values = descent.point, descent.values
-    return stage == SLOPES or len(descent.wholes) > 0
+    return stage != NEIGHBOURS or len(descent.wholes) > 0
 
 
 def _variables(descent: Descent, context: Context) -> Array:
@@ -139,7 +153,15 @@ def _around(descent: Descent, context: Context) -> Array:
         points: Array = space.to_unit(base)
         return points
     # A narrow range far from zero holds few floats, and a stride must span many.
-    strides = np.maximum(descent.stride, np.minimum(1e-13 * np.abs(upper) / (upper - lower), 0.1))
+    strides = np.maximum(
+        max(descent.stride * descent.scale, 1e-14), np.minimum(1e-13 * np.abs(upper) / (upper - lower), 0.1)
+    )
+    if (is_whole := space.kinds[variables] >= WHOLE).any():
+        genome = space.from_unit(descent.point[None])
+        ones = np.abs(space.to_unit(genome + np.where(genome < space.upper, 1, -1)) - space.to_unit(genome))[
+            0, variables
+        ]
+        strides = np.where(is_whole, ones * np.ceil(strides / ones), strides)
     if descent.is_central:
         moved = np.concatenate([np.minimum(here + strides, 1), np.maximum(here - strides, 0)])
         variables = np.concatenate([variables, variables])
@@ -148,6 +170,23 @@ def _around(descent: Descent, context: Context) -> Array:
     points = descent.point[None].repeat(len(moved), axis=0)
     points[np.arange(len(moved)), variables] = moved
     return points
+
+
+def _gauge(descent: Descent, context: Context) -> Array:
+    return gauge_points(descent.point, np.setdiff1d(descent.reals, descent.wholes), descent.scale)
+
+
+def _take_noise(descent: Descent, values: Array) -> bool:
+    """Go on with finer differences if the noise now allows them, and else with wider, central ones."""
+    stride = suited_stride(values - descent.values)
+    if stride < descent.gauged / 3:
+        descent.gauged = stride if descent.is_central else max(stride, FINE)
+        descent.widenings = min(descent.widenings, 1) if stride < COARSEST else 1
+    elif descent.gauged < stride / 30 or (descent.gauged > NOISY and descent.widenings < len(WIDENINGS) - 1):
+        descent.gauged, descent.widenings = max(stride, descent.gauged), min(descent.widenings + 1, len(WIDENINGS) - 1)
+    else:
+        return _enter(descent, NEIGHBOURS)
+    return _take_slopes_again(descent)
 
 
 def _take_slopes(descent: Descent, trials: Array, values: Array, context: Context) -> bool:
@@ -209,7 +248,7 @@ def _take_line(descent: Descent, trials: Array, values: Array, context: Context)
     length = None if has_gained and is_constrained else next_length(tried, descent.slope)
     if length and len(tried) <= (ENOUGH_TRIALS if has_gained else MOST_TRIALS):
         descent.length = length
-        if has_gained or length * np.abs(descent.direction).max() > descent.stride * 1e-3:
+        if has_gained or length * np.abs(descent.direction).max() > descent.stride * descent.scale * 1e-3:
             return True
     if not has_gained:
         return _recover(descent)
@@ -226,16 +265,16 @@ def _advance(descent: Descent, gain: float, context: Context) -> bool:
         descent.penalties = descent.multipliers
     lag = 0.0 if descent.is_restoring else descent.values[0] - leading_score(context)
     descent.slow_iterations = descent.slow_iterations + 1 if gain < SLOW * lag else 0
-    descent.iterations += 1
+    descent.iterations, descent.scale = descent.iterations + 1, scale_at(descent.point, context.space)
     # With whole variables, two near points may well lie in different basins.
     may_repeat = lag > 0 and not len(descent.wholes)
-    if may_repeat and np.abs(descent.point - leading_point(context)).max() < SAME_BASIN:
+    if may_repeat and np.abs(descent.point - leading_point(context)).max() < SAME_BASIN * descent.scale:
         return False
     if descent.slow_iterations >= SLOW_ITERATIONS or descent.iterations > 200 + 20 * len(step):
         return _enter(descent, NEIGHBOURS)
     # Differences mislead once the steps are no longer than their stride.
-    if np.abs(step).max() < descent.stride * (0.1 if descent.is_central else 30):
-        return _refine(descent) or _enter(descent, NEIGHBOURS)
+    if np.abs(step).max() < descent.stride * descent.scale * (0.01 if descent.is_central else 30):
+        return _refine(descent)
     return _enter(descent, SLOPES)
 
 
@@ -247,23 +286,20 @@ def _recover(descent: Descent) -> bool:
         descent.forget()
         if _begin_line(descent):
             return True
-    return _refine(descent) or _enter(descent, NEIGHBOURS)
+    return _refine(descent)
 
 
 def _refine(descent: Descent) -> bool:
-    """Take the slopes again with better differences, if there are any."""
-    is_rounded = descent.iterations < 2 and not descent.slopes[descent.reals, 0].all()
-    if descent.stride == FINEST or FINE < descent.stride < LEAST_COARSE:
-        return False
-    if descent.stride > FINE:
-        descent.stride /= 5
-    elif is_rounded:
-        descent.stride = COARSEST
-        descent.forget()
-    elif descent.is_central:
-        descent.stride = FINEST
-    descent.is_central = True
-    descent.last_step = np.zeros_like(descent.point)
+    """Look for better differences."""
+    if descent.is_central or descent.gauged > NOISY:
+        return _enter(descent, NOISE)
+    descent.widenings = 1
+    return _take_slopes_again(descent)
+
+
+def _take_slopes_again(descent: Descent) -> bool:
+    descent.stride = min(descent.gauged * WIDENINGS[descent.widenings], COARSEST)
+    descent.is_central, descent.last_step = descent.is_central or descent.widenings > 0, np.zeros_like(descent.point)
     return _enter(descent, SLOPES)
 
 
@@ -279,5 +315,10 @@ def _take_neighbours(descent: Descent, trials: Array, values: Array, context: Co
     if (descent.point == descent.best_point).all():
         return False
     descent.forget()
-    descent.stride, descent.is_central, descent.slow_iterations = FINE, False, 0
-    return _enter(descent, SLOPES)
+    descent.gauged, descent.widenings, descent.is_central, descent.slow_iterations = (
+        max(descent.gauged, FINE),
+        0,
+        False,
+        0,
+    )
+    return _take_slopes_again(descent)

@@ -14,8 +14,9 @@ from ..population import Brood, Population
 from ..roles import Context
 from .annealer import Annealer, Walk
 from .annealing.choice_moves import is_all_choices
+from .boosts import boosts, new_ledger, note_gain
 from .cma_es import CmaEs, Restarts
-from .continuous.cube import log_uniform, uniform_points
+from .continuous.cube import is_gradual, log_uniform, uniform_points
 from .differential_evolution import DifferentialEvolution, Evolutions
 from .local_search import Descents, LocalSearch
 from .mixed.climber import Climber
@@ -30,9 +31,8 @@ from .surrogate import Modelled
 MODEL, CLIMBER, DESCENT, EVOLUTION, GAUSSIAN = MEMBERS = range(5)
 STRATEGIES = {DESCENT: LocalSearch(), EVOLUTION: DifferentialEvolution(rate=0.5), GAUSSIAN: CmaEs()}
 ANNEALER, MANY_CHOICES = Annealer(), 10  # with so many, and no other variables, it takes the place of EVOLUTION
-# The rows of `accounts`, with a column for each member: the evaluations that it is owed, the genomes that it has asked
-# for, and the island's evaluations when it last improved the best.
-CREDIT, ASKED, IMPROVED = range(3)
+# The rows of `accounts`, with a column for each member: the evaluations that it is owed, and those it has asked for.
+CREDIT, ASKED = range(2)
 
 OPENING, OPENING_BATCHES = 128, 7  # for which the model searches alone
 MODEL_OPENINGS = 12  # after which the model, which costs a hundred times what the others do, retires
@@ -48,6 +48,8 @@ class Team(Modelled):
 
     accounts: Array = empty()
     shares: Array = empty()
+    is_noisy: bool = False  # as far as was known when the shares were set
+    ledger: Array = field(default_factory=lambda: new_ledger(len(MEMBERS)))
     climber: Annotated[Climber, "climber/"] = field(default_factory=Climber)
     descents: Annotated[Descents, f"{DESCENT}/"] = field(default_factory=Descents)
     evolutions: Annotated[Evolutions, f"{EVOLUTION}/"] = field(default_factory=Evolutions)
@@ -71,9 +73,10 @@ class MixedSearch(PackedStrategy):
         team = Team.of(context)
         if not team.asked:
             team.record.forget_if_full()
-        if not len(team.shares):
-            team.accounts, team.shares = np.zeros((IMPROVED + 1, len(MEMBERS))), _shares_for(context)
-            team.accounts[CREDIT], team.accounts[IMPROVED] = FIRST_CREDIT, -np.inf
+        if not len(team.shares) or context.problem.noisy != team.is_noisy:
+            team.is_noisy = context.problem.noisy
+            team.accounts, team.shares = np.zeros((ASKED + 1, len(MEMBERS))), _shares_for(context)
+            team.accounts[CREDIT] = FIRST_CREDIT
         for attempt in range(FRUITLESS_ROUNDS + 1):
             genomes = _gather(random, context, team, climber_only=attempt == FRUITLESS_ROUNDS)
             if len(genomes):
@@ -91,9 +94,12 @@ class MixedSearch(PackedStrategy):
             team.model.learn(context, brood.genomes[is_in], outcomes[is_in])
             return
         best = np.lexsort((brood.score, brood.violation))[0]
-        has_improved = not len(context.population) or brood.standing(best) < context.population.standing()
-        if has_improved:
-            team.accounts[IMPROVED, team.owners[best]] = context.evaluations
+        before = context.population.standing() if len(context.population) else (np.inf, np.inf)
+        team.accounts[ASKED, [MODEL, CLIMBER]] += np.bincount(team.owners, minlength=len(MEMBERS))[[MODEL, CLIMBER]]
+        if has_improved := brood.standing(best) < before:
+            owner = team.owners[best]
+            spent = team.accounts[ASKED, owner] + len(team.asked.get(owner, ()))
+            note_gain(team.ledger, owner, before, brood.standing(best), spent, context.evaluations)
         if _model_share(context):
             seen = team.owners != DESCENT  # its finite differences would crowd out everything else
             seen[best] |= has_improved
@@ -121,13 +127,14 @@ def _strategy(member: int, context: Context) -> PackedStrategy:
 def _shares_for(context: Context) -> Array:
     """Each member's, by the kinds of variable. The model's is set round by round."""
     kinds, shares = context.space.kinds, np.zeros(len(MEMBERS))
-    real, ordered = np.mean(kinds < WHOLE), np.mean(kinds != CHOICE)
-    shares[CLIMBER] = 1.0 - 0.7 * real
-    shares[DESCENT] = (1.5 if context.problem.is_constrained else 0.8) if real and not context.problem.noisy else 0.0
-    shares[EVOLUTION] = 6.0 if _strategy(EVOLUTION, context) is ANNEALER else 1.0
-    shares[GAUSSIAN] = ordered * (0.4 if context.problem.is_constrained else 1.0)
-    if context.problem.noisy:  # a search that keeps each lucky value soon stands still
-        shares[[CLIMBER, EVOLUTION]] *= 0.2
+    problem, real, ordered = context.problem, np.mean(is_gradual(context)), np.mean(kinds != CHOICE)
+    shares[CLIMBER] = 1.0 - 0.8 * real
+    shares[DESCENT] = (real > 0) * (4.0 if problem.equalities else 1.5 if problem.is_constrained else 0.8)
+    shares[EVOLUTION] = 1.0 if problem.is_constrained else 1.0 - 0.4 * ordered
+    shares[EVOLUTION] *= 6.0 if _strategy(EVOLUTION, context) is ANNEALER else 1.0
+    shares[GAUSSIAN] = ordered * (0.4 if problem.is_constrained else 1.5)
+    if problem.noisy:  # a search that keeps each lucky value soon stands still
+        shares[[CLIMBER, DESCENT, EVOLUTION]] *= 0.2
     return shares
 
 
@@ -135,6 +142,8 @@ def _model_share(context: Context) -> float:
     """Infinite in the opening, and then falling."""
     openings = context.evaluations / max(OPENING, OPENING_BATCHES * context.batch)
     if context.space.length > MODELLED_VARIABLES or openings > MODEL_OPENINGS:
+        return 0.0
+    if context.problem.equalities and is_gradual(context).any():  # which a descent meets, and a model does not
         return 0.0
     if openings < 1:
         return np.inf
@@ -204,7 +213,8 @@ def _hop(random: Array, team: Team, descent: Context) -> None:
         reach = log_uniform(random, 0.002, 0.4)
         points[0, at] = moved(random, points[0, at], reach, space.lower[at], space.upper[at], space.kinds[at], True)
     descent.population, descent.island = replace(leader, genomes=space.from_unit(points)), 0
-    descent.state = team.descents = Descents()  # a first descent starts at the best genome that it is shown
+    descent.state = team.descents = Descents(is_smooth=team.descents.is_smooth)
+    # a first descent starts at the best genome that it is shown
 
 
 def _settle(random: Array, context: Context, team: Team) -> None:
@@ -221,9 +231,7 @@ def _settle(random: Array, context: Context, team: Team) -> None:
             brood = _brood(genomes, outcomes)
             _strategy(member, context).tell(random, brood, _context_of(context, team, member))
     if team.shares[MODEL] < np.inf:
-        shares, latest = team.shares.copy(), accounts[IMPROVED].argmax()
-        if context.evaluations - accounts[IMPROVED, latest] <= max(BOOST_LASTS, context.evaluations / 10):
-            shares[latest] *= BOOST
+        shares = team.shares * boosts(team.ledger, context.evaluations, BOOST, BOOST_LASTS)
         earned = shares * (costs.sum() / sum(shares.tolist()))
         accounts[CREDIT] = np.minimum(accounts[CREDIT] + earned - costs, MOST_CREDIT * context.batch)
 

@@ -1,6 +1,7 @@
 """A strategy's state as a dataclass, which lives for one job and travels as named arrays.
 
 The names and layouts of those arrays are part of a checkpoint's format, so changing one takes a migration.
+A number with a default may be added after the others.
 """
 
 import functools
@@ -62,7 +63,7 @@ class State:
         own, (numbers, others) = dict[str, Any](), cls._layout()
         for key, kinds in numbers.items():
             if prefix + key in arrays:
-                for (name, kind), number in zip(kinds.items(), arrays[prefix + key].tolist(), strict=True):
+                for (name, kind), number in zip(kinds.items(), arrays[prefix + key].tolist(), strict=False):
                     own[name] = kind(number)
         for name, kind, inner_prefix, marker in others:
             if kind is dict:

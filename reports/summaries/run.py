@@ -33,6 +33,7 @@ STOPS = {
     "target": "it reached the target",
     "stagnation": "it had stopped improving",
     "convergence": "it had converged. To search further, give it more evaluations",
+    "flatness": "every evaluation gave the same value. Check the fitness, or give it an `initial` that does better",
     "exhaustion": "it had nothing left to try",
     "time": "its time was up",
     "callback": "the callback asked",
@@ -113,6 +114,10 @@ def heading(result: "Result") -> str:
         f"{summary['problem']}, seed {result.seed}: {work}, "
         f"{result.evaluations:,} evaluations, {summary['seconds']:.2f} s."
     ]
+    if result.about.get("noise"):
+        lines.append(
+            "The fitness gave two values for one genome, so it counts as noisy, and the best is measured again."
+        )
     if usage := result.about.get("usage"):
         lines.append(f"Its {counted(usage['workers'], 'worker')} worked for {usage['share']:.0%} of the time.")
         if usage.get("straggling", 0) >= MUCH_STRAGGLING:

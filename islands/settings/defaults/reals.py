@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ....operators.strategies.cma_es import usual_size
+from ....operators.strategies.quadratic_model import MOST_VARIABLES
 from .general import all_at_work
 from .request import Request
 
@@ -12,14 +14,17 @@ class Member(NamedTuple):
     strategy: str | dict[str, Any]
     share: float
     opening_share: float
+    noisy_share: float | None = None
+    population: int | None = None
 
 
 LARGE_CMA, SMALL_CMA = ({"name": "cma_es", "restarts": kind} for kind in ("large", "small"))
+# Smooth functions fall to the first, so CMA-ES is set for rugged ones; see also its population below.
 UNCONSTRAINED = (
-    Member("local_search", 0.25, 4),
-    Member(LARGE_CMA, 1, 1),
-    Member("coordinate_search", 0.12, 0),
-    Member(SMALL_CMA, 0.25, 0),
+    Member("local_search", 0.15, 4, 0.1),
+    Member(LARGE_CMA | {"step": 0.14}, 1, 1),
+    Member("coordinate_search", 0.15, 0, 0.03),
+    Member({"name": "elite_restarts", "complements": True}, 0.2, 0),
 )
 # With many variables, gradients and passes are dear, and one run of CMA-ES needs nearly all of any likely budget.
 MANY_VARIABLES = 100
@@ -29,6 +34,7 @@ UNCONSTRAINED_AND_LARGE = (
     Member("coordinate_search", 0.05, 0),
     Member(SMALL_CMA, 0.1, 0),
 )
+MODEL, MODEL_ALONE = Member("quadratic_model", 0.01, 0.2, 0.05), 25  # evaluations for each variable
 WORKERS_TO_A_DESCENT, MOST_DESCENTS = 32, 8  # a local search has little use for a large batch, but several have
 CONSTRAINED = (
     Member("local_search", 0.4, 2),
@@ -50,9 +56,12 @@ def reals_archipelago(request: Request) -> dict[str, Any]:
     elif variables > MANY_VARIABLES:
         members, opening = UNCONSTRAINED_AND_LARGE, 30
     else:
-        members, opening = UNCONSTRAINED, 130
+        local, large, *others = UNCONSTRAINED
+        members, opening = (local, large._replace(population=usual_size(variables) * 8 // 5), *others), 100
     further = min(request.batch // WORKERS_TO_A_DESCENT, MOST_DESCENTS)
-    recipes = [member._asdict() for member in (*members, *[members[0]._replace(share=0.0)] * further)]
+    recipes = [member._asdict() for member in (*members, *[members[0]._replace(share=0.0, noisy_share=None)] * further)]
+    if not problem.is_constrained and variables <= MOST_VARIABLES:
+        recipes = [MODEL._asdict(), *(recipe | {"after": MODEL_ALONE * variables} for recipe in recipes)]
     if request.islands:
         recipes = [{"strategy": "local_search" if problem.equalities else "cma_es"}]
     return {

@@ -7,11 +7,12 @@ from ....base.kernels import kernel
 from ....problems.compiled.maths import exp, log
 from ....problems.compiled.random import uniform
 from ....problems.spaces.numeric import Box
-from ....problems.spaces.unit_cube import WHOLE
+from ....problems.spaces.unit_cube import CHOICE, WHOLE
 from ...population import Brood
 from ...roles import Context
 
-CENTRED_ISLANDS = 2
+CENTRED_ISLANDS = 3
+MANY_VALUES = 50
 MOST_CELLS = 2**21  # members times variables
 OFF_CENTRE = 0.05  # the very middle of a box is often a saddle or a singularity
 
@@ -51,6 +52,14 @@ def grown(size: int, growth: int, restarts: int, largest_growth: int, length: in
 def whole_steps(space: Box) -> Array:
     """(length,) distances in the unit cube from one whole value to the next, on average; 0 for real variables."""
     return np.where(space.kinds >= WHOLE, 1 / (space.upper - space.lower + 1), 0.0)
+
+
+def is_gradual(context: Context) -> Array:
+    """Whether each variable has slopes worth following: it is real, or has many values and no constraint to meet."""
+    space = context.space
+    has_many = (space.kinds != CHOICE) & (space.upper - space.lower >= MANY_VALUES)
+    gradual: Array = (space.kinds < WHOLE) | (has_many & (not context.problem.is_constrained))
+    return gradual
 
 
 def signed_values(brood: Brood, tolerance: float, least: int) -> Array:

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from ....base.arrays import Array
-from ....problems.spaces.numeric import Box
 from ....problems.spaces.unit_cube import WHOLE
+from ...roles import Context
 from ..state import State
+from .cube import is_gradual
 from .matrices import dot
 from .quadratic_step import MOST_ACTIVE, constrain, newton_step
 
@@ -27,8 +28,8 @@ class Descent(State):
 
     numbers_in = "numbers"
     point: Array  # (n,)
-    reals: Array  # the real variables that are free to move
-    wholes: Array  # and the whole ones
+    reals: Array  # the variables whose slopes it follows
+    wholes: Array  # and those whose neighbouring values it tries
     values: Array  # (1 + m,)
     slopes: Array  # (n, 1 + m), of the values
     steps: Array  # (pairs, n) that were taken, oldest first
@@ -53,15 +54,18 @@ class Descent(State):
     relaxation: float = 1.0
     iterations: int = 0
     slow_iterations: int = 0  # in a row
+    scale: float = 1.0  # the side of the frame that suits the point
+    gauged: float = np.inf  # the stride that suited forward differences when the noise was last measured
+    widenings: int = 0  # of the stride since then
 
     @classmethod
-    def at(cls, point: Array, values: Array, stride: float, space: Box) -> Self:
+    def at(cls, point: Array, values: Array, stride: float, context: Context) -> Self:
         """Before the first gradient."""
-        length, count = len(point), len(values) - 1
+        space, length, count = context.space, len(point), len(values) - 1
         flat, none, pairs = np.zeros(length), np.zeros(count), np.empty((0, length))
         is_whole, is_free = space.kinds >= WHOLE, space.lower < space.upper
         return cls(
-            reals=np.flatnonzero(is_free & ~is_whole), wholes=np.flatnonzero(is_free & is_whole),
+            reals=np.flatnonzero(is_free & is_gradual(context)), wholes=np.flatnonzero(is_free & is_whole),
             point=point, values=values, slopes=np.zeros((length, 1 + count)), steps=pairs, changes=pairs,
             last_step=flat, last_gradient=flat, foreseen=flat, multipliers=none, penalties=none, margins=none,
             direction=flat, bend=flat, tried=np.empty((0, 2)), best_point=point, best_values=values, stride=stride,
@@ -154,7 +158,7 @@ class Descent(State):
             steps, changes = (pairs[is_sound] / np.sqrt(curvatures[is_sound, None]) for pairs in (steps, changes))
         if not len(steps):
             steepest = np.abs(self.slopes[:, 0] * is_free).max()
-            return is_free * (FIRST_STEP / steepest if steepest else 1.0), steps, changes
+            return is_free * (FIRST_STEP * self.scale / steepest if steepest else 1.0), steps, changes
         step_squares, change_squares = (steps * steps).sum(axis=0), (changes * changes).sum(axis=0)
         if len(self.multipliers):  # whole steps are taken, so they should be about right
             scale = np.sqrt(step_squares.sum() / change_squares.sum())

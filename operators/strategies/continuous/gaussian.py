@@ -51,9 +51,9 @@ class Gaussian(State):
     samples: Array  # (2, size + 1, n): the round's independent normals and their correlated form, with a spare row
 
 
-def new_gaussian(point: Array, sigma: float, size: int, is_diagonal: bool, whole_steps: Array) -> Gaussian:
-    """A round distribution about a point of the cube, for generations of `size`."""
-    length = len(point)
+def new_gaussian(point: Array, steps: Array | float, size: int, is_diagonal: bool, whole_steps: Array) -> Gaussian:
+    """Uncorrelated, about a point of the cube and with `steps` as deviations, for generations of `size`."""
+    length, sigma = len(point), float(np.max(steps))
     raw = _log_ranks(size)
     good, bad = np.maximum(raw, 0) / raw[raw > 0].sum(), np.minimum(raw, 0) / -raw[raw < 0].sum()
     mass, bad_mass = 1 / (good * good).sum(), 1 / (bad * bad).sum()
@@ -72,7 +72,9 @@ def new_gaussian(point: Array, sigma: float, size: int, is_diagonal: bool, whole
         weights[row] = rank_mu * good + negative * bad
         numbers[f"{part}_path_rate"], numbers[f"{part}_rank_one"] = np.sqrt(mass * rank_one) / 2, rank_one
     vectors = np.zeros((SCALES_PATH + 1, length))
-    vectors[MEAN], vectors[SCALES] = _unfolded(point), 1.0
+    vectors[MEAN] = _unfolded(point)
+    is_bent = point + steps < MARGIN
+    vectors[SCALES] = np.where(is_bent, _unfolded(np.minimum(point + steps, 1)) - vectors[MEAN], steps) / sigma
     # A whole variable must go on trying its neighbours now and then, or it would freeze at its first good value.
     vectors[LEAST_SPREAD] = whole_steps * min(0.2, max(mass / length, 0.14))
     matrices = np.array([np.eye(0 if is_diagonal else length)] * 2)

@@ -1,24 +1,28 @@
 """Bayesian optimisation, by a model of the whole space and one of the best point's surroundings in turn."""
 
+import copy
 import math
 
 import numpy as np
 
 from ....base.arrays import Array
+from ....problems.assessment import assess_constraints
 from ....problems.compiled.random import shuffled_range
 from ....problems.spaces.numeric import Box
+from ...population import Brood
 from ...ranking.ordering import best_first
 from ...roles import Context
 from ..continuous.cube import uniform_points
 from ..state import State, empty
 from .acquisition import propose
 from .gaussian_process import MOST_OUTPUTS, new_process
-from .record import SCORE, VIOLATION, Record, widened
+from .record import LIMITS, SCORE, VIOLATION, Record, outcomes_of, widened
 from .training import LOGARITHM, SCALE, STRIDE, fit, nearest_to_best, spread_over_ranks, warp
 
 MOST_POINTS = 96  # that one model sees; the rest of its capacity is for the genomes of a round
 MOST_REMEMBERED = 2048
 LARGEST_ROUND = 64
+FREE_ATTEMPTS, FREE_DESIGNS = 8, 10
 MOST_FITS = 4  # in a round
 
 
@@ -54,7 +58,30 @@ class Model(State):
         self.points, self.outcomes = points, outcomes
 
     def suggest(self, random: Array, context: Context, record: Record, count: int) -> Array:
-        """Up to `count` new genomes, which it enters in the record."""
+        """Up to `count` new genomes, which it enters in the record.
+
+        Where the user has called the constraints cheap, by `skip_infeasible`, it learns of them for free until it
+        has genomes that meet them.
+        """
+        if not context.problem.skip_infeasible or context.problem.equalities:
+            return self._suggestions(random, context, record, count)
+        tried, kept = copy.deepcopy(record), np.empty((0, context.space.length))
+        for _ in range(FREE_ATTEMPTS):
+            is_design = self.missing_design(context) > 0
+            genomes = self._suggestions(
+                random, context, tried, (count - len(kept)) * (FREE_DESIGNS if is_design else 1)
+            )
+            outcomes = _free_outcomes(genomes, context)
+            is_refused = outcomes[:, VIOLATION] > 0
+            kept = np.concatenate([kept, genomes[~is_refused]])[:count]
+            if is_refused.any() and not is_design:
+                self.learn(context, genomes[is_refused], outcomes[is_refused])
+            if len(kept) == count:
+                break
+        kept = kept if len(kept) else genomes[:count]
+        return kept[record.enter_all(kept)[1]]
+
+    def _suggestions(self, random: Array, context: Context, record: Record, count: int) -> Array:
         if self.missing_design(context) or self.outcomes[:, VIOLATION].min() == np.inf:
             design = _latin_hypercube(random, context.space, count)
             return design[record.enter_all(design)[1]]
@@ -93,6 +120,18 @@ class Model(State):
             *box, space.rules, space.unit_rules, record.slots, record.hashes, record.count, genomes,
         )  # fmt: skip
         return genomes[:found]
+
+
+def _free_outcomes(genomes: Array, context: Context) -> Array:
+    """What the constraint functions alone say."""
+    try:
+        known = assess_constraints(context.problem, genomes)
+    except Exception:  # it will come up again in an evaluation, where the rule for errors applies
+        return np.zeros((len(genomes), LIMITS))
+    unknown = np.full_like(known.objectives, np.inf)
+    brood = Brood.scored(context.problem, context.weights, genomes, unknown, known.violation)
+    brood.evaluation = known
+    return outcomes_of(brood, context.problem)
 
 
 def _best_first(outcomes: Array) -> Array:
