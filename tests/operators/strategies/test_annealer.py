@@ -13,7 +13,7 @@ from skerry.problems.compiled.random import random_state
 
 
 def search(problem, **settings):
-    return evolve(problem, backend="local", **{"seed": 1} | settings)
+    return evolve(problem, backend="local", **{"seed": 1, "checks_noise": False} | settings)
 
 
 def tried(result):

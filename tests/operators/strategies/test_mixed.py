@@ -27,7 +27,7 @@ def jagged(v):
 
 
 def run(problem, **settings):
-    return evolve(problem, **{"seed": 1, "backend": "local"} | settings)
+    return evolve(problem, **{"seed": 1, "checks_noise": False, "backend": "local"} | settings)
 
 
 def genomes_of(result):

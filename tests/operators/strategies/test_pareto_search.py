@@ -11,7 +11,7 @@ TWO = ("a", "b")
 
 
 def run(problem, **settings):
-    return evolve(problem, **{"seed": 1, "backend": "local"} | settings)
+    return evolve(problem, **{"seed": 1, "checks_noise": False, "backend": "local"} | settings)
 
 
 def off_sphere(objectives):

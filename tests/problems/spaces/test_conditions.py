@@ -56,13 +56,13 @@ def test_the_default_search_tries_each_setting_once_and_then_ends(objectives):
         return (loss(v), -v["gap"])[: len(objectives)]
 
     result = evolve(Problem.per_genome(FINITE, noted, objectives=objectives), seed=2, evaluations=500)
-    assert (result.stopped_by, len(seen), len(set(seen))) == ("exhaustion", 36, 36)
+    assert (result.stopped_by, len(seen), len(set(seen))) == ("exhaustion", 36 + 1, 36)
 
 
 def test_many_branches_are_exhausted_without_counting_through_all_their_genes():
     variables = {f"n{at}": Integer(1, 4, when={"branch": at // 2}) for at in range(20)}
     problem = Problem.per_genome(Variables(variables, branch=Choice(range(10))), lambda v: sum(v.values()))
-    assert evolve(problem, seed=1, evaluations=1000).evaluations == 160
+    assert evolve(problem, seed=1, evaluations=1000).evaluations == 160 + 1  # the check for noise
 
 
 def test_blanks_come_back_as_earlier_and_initial_and_the_run_resumes_and_reports():
