@@ -47,10 +47,9 @@ def test_any_batch_and_any_number_of_islands_solve_a_sphere(settings):
     assert evolve(sphere(10), evaluations=9600, target=1e-8, **settings, **HERE).best.objectives["loss"] <= 1e-8
 
 
-def test_a_sphere_of_five_variables_mostly_takes_one_gradient_and_one_line():
-    found = [evolve(sphere(5), evaluations=20, **HERE | {"seed": seed}).best.objectives["loss"] for seed in range(1, 8)]
-    assert np.median(found) < 1e-6
-    assert max(found) < 0.05  # a first step that is nearly right is not refined, and a second gradient does not fit
+def test_a_sphere_of_five_variables_takes_about_as_many_evaluations_as_a_quadratic_has_coefficients():
+    found = [evolve(sphere(5), target=1e-6, **HERE | {"seed": seed}).evaluations for seed in range(1, 8)]
+    assert np.median(found) <= 1.5 * 21
 
 
 @pytest.mark.parametrize(("length", "evaluations"), [(1, 20), (5, 40), (2000, 10_000)])
