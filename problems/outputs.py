@@ -129,6 +129,8 @@ def outputs_of(tables: Any, folder: Path) -> dict[str, list[Output]]:
                 if name != "residuals":
                     raise SkerryError(f"outputs.{name} has `observed`, which only an output named residuals takes.")
                 settings["observed"] = _observed(settings["observed"], folder)
+                if np.isnan(settings["observed"]).all():
+                    raise SkerryError("outputs.residuals.observed holds no number. Check its column.")
             outputs.setdefault(name, []).append(Output(**settings))
     return outputs
 

@@ -167,6 +167,7 @@ def test_a_command_may_print_its_residuals():
         ({"outputs": {"loss": "fort.7"}}, "must be like"),
         ({"outputs": {"loss": {"afer": "x"}}}, "Did you mean 'outputs.loss.after'"),
         ({"outputs": {"loss": {"file": "/tmp/out"}}}, "within the folder"),
+        ({"outputs": {"residuals": {"observed": []}}}, "holds no number"),
         ({"outputs": {"loss": {"observed": [1]}}}, "named residuals"),
     ],
 )
