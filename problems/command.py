@@ -190,9 +190,7 @@ class Command:
                 used |= self._in_templates.names_in(text)
         except (TypeError, ValueError) as error:
             raise SkerryError(f"A format in the command or a template does not suit its variable: {error}.") from None
-        used |= {
-            self._names[int(at)] for at in space.rules[:, PARENT]
-        }  # these act through the variables that they allow
+        used |= {self._names[int(at)] for at in space.rules[:, PARENT]}  # these act through those that they allow
         if (unused := [name for name in self._names if name not in used]) and not self._names_the_environment():
             complaint = f"The variable {unused[0]} is in no argument or template. Write {{{unused[0]}}} in one"
             if self._templates:

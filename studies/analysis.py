@@ -132,14 +132,10 @@ def _ranked(
     own, is_pooled, number = measures[0], len(measures) > 1, int(contest.numbers[row, 0])
     sign, costs = 1 if is_pooled else own.sign(own.chosen()), costs[~np.isnan(costs)]
     spent = np.concatenate([one.tables["evaluations_to_target"][row] for one in measures])
-    reached, without_result = (
-        spent[~np.isnan(spent)],
-        sum(int(np.isinf(one.costs(one.chosen(), row)).sum()) for one in measures),
-    )
+    reached = spent[~np.isnan(spent)]
+    without_result = sum(int(np.isinf(one.costs(one.chosen(), row)).sum()) for one in measures)
     is_dropped = contest.blocks[row] < contest.blocks.max()  # for doing badly, which would bias an interval
-    others = (
-        ["evaluations"] if is_pooled else [one for one in own.tables if one not in ("seconds", "evaluations_to_target")]
-    )
+    others = [one for one in own.tables if one not in ("seconds", "evaluations_to_target")]
     return Ranked(
         configuration=number,
         label=label,
@@ -153,7 +149,7 @@ def _ranked(
         p=float(comparison.p_values[row]),
         effect=float(comparison.effects[row]),
         is_worse=bool(comparison.is_worse[row]),
-        medians={name: own.median(name, row) for name in others},
+        medians={name: own.median(name, row) for name in (["evaluations"] if is_pooled else others)},
         failed=sum(int(one.is_failed[row].sum()) for one in measures),
         runs=len(costs),
         is_dropped=bool(is_dropped),

@@ -47,9 +47,8 @@ class StudySize:
         )
 
     def __str__(self) -> str:
-        line = counted(self.configurations, "configuration") + f" on {counted(self.instances, 'instance')}" * bool(
-            self.instances
-        )
+        line = counted(self.configurations, "configuration")
+        line += f" on {counted(self.instances, 'instance')}" if self.instances else ""
         line += f" by {counted(self.seeds, 'seed')}: {'a race of up to ' * self.is_race}{counted(self.runs, 'run')}"
         if self.evaluations:
             line += f", of at most {self.evaluations:,} evaluations in all."

@@ -125,22 +125,16 @@ def _levels(space: Any, levels: Any, points: int | None) -> list[list[float]]:
     for name in asked.keys() - set(names):
         raise unknown("variable in levels:", name, names)
 
-    def grid(usual: int) -> list[list[float]]:
-        return [
-            list(range(int(space.upper[at]) + 1))
-            if is_choice[at]
-            else _spaced(space, at, asked.get(name, usual)).tolist()
-            for at, name in enumerate(names)
-        ]
+    def genes(at: int, usual: int) -> list[float]:
+        if is_choice[at]:
+            return list(range(int(space.upper[at]) + 1))
+        return list(_spaced(space, at, asked.get(names[at], usual)).tolist())
 
-    if not points:
-        return grid(LEVELS)
-    return grid(
-        2
-        + bisect.bisect(
-            range(3, min(points, MOST_LEVELS) + 1), points, key=lambda usual: math.prod(map(len, grid(usual)))
-        )
-    )
+    def size(usual: int) -> int:
+        return math.prod(len(genes(at, usual)) for at in range(len(names)))
+
+    usual = 2 + bisect.bisect(range(3, min(points, MOST_LEVELS) + 1), points, key=size) if points else LEVELS
+    return [genes(at, usual) for at in range(len(names))]
 
 
 def _spaced(space: Any, at: int, count: int) -> Array:

@@ -89,5 +89,7 @@ def common_schema(one: pa.Schema, other: pa.Schema) -> pa.Schema:
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    if table.schema == schema:
+        return table
     columns = [table[name] if name in table.column_names else pa.nulls(len(table)) for name in schema.names]
     return pa.table(columns, names=schema.names).cast(schema, safe=False)

@@ -32,9 +32,8 @@ STUDENT = 1.2 * 2.131  # the 97.5% point of t for so many, and a fifth more for 
 FITTED_POINTS, CHUNK_NUMBERS, SAMPLE_NUMBERS = 4096, 2**16, 2**19
 MOST_STEPS, POINTS_A_STEP = 32, 32
 DEGREE, STEPS = 10, 1024  # of the fitted polynomials, and of the unit interval, at which they are tabulated
-LEGENDRE = legendre.legvander((np.arange(STEPS) + 0.5) * 2 / STEPS - 1, DEGREE)[:, 1:] * np.sqrt(
-    np.arange(3, 2 * DEGREE + 2, 2)
-)
+LEGENDRE = legendre.legvander((np.arange(STEPS) + 0.5) * 2 / STEPS - 1, DEGREE)[:, 1:]
+LEGENDRE *= np.sqrt(np.arange(3, 2 * DEGREE + 2, 2))  # to a variance of 1
 PASSES = 8  # of the fit over the variables
 CLEAR_OF_CHANCE = 50  # times the variance that a fitted term would have by chance
 
@@ -44,9 +43,7 @@ def effects_table(plan: Plan, folder: Folder, evaluations: int) -> pa.Table:
     design, variables = plan.recipes[0].strategy, plan.problem.space.names  # type: ignore[attr-defined]
     assert isinstance(design, Design)
     schema = pq.read_schema(pa.BufferReader(folder.read(part_name("evaluations.parquet", 0))))
-    outputs = [
-        field.name for field in list(schema)[schema.get_field_index("genome") + 1 :] if field.type == pa.float64()
-    ]
+    outputs = [one.name for one in list(schema)[schema.get_field_index("genome") + 1 :] if one.type == pa.float64()]
     if not outputs:
         found: list[dict[str, Any]] = []
     elif design.kind == "effects":
@@ -54,24 +51,14 @@ def effects_table(plan: Plan, folder: Folder, evaluations: int) -> pa.Table:
         found = _from_pairs(folder, outputs, len(variables), design.repeats, key, points)
     else:
         found = _from_any_rows(sample_of(folder, evaluations), outputs, design)
-    rows = [
-        {name: np.broadcast_to(values, len(variables))[place] for name, values in own.items()}
-        | {
-            "output": output,
-            "variable": variable,
-            "partner": variables[own["partner"][place]] if "partner" in own else None,
-        }
-        for output, own in zip(outputs, found, strict=False)
-        for place, variable in enumerate(variables)
-    ]
-    return pa.table(
-        {
-            name: pa.array(
-                [row.get(name) for row in rows], pa.string() if name in TEXT_COLUMNS else pa.float64(), from_pandas=True
-            )
-            for name in COLUMNS
-        }
-    )
+    columns: dict[str, list[Any]] = {name: [] for name in COLUMNS}
+    for output, own in zip(outputs, found, strict=False):
+        partners = [variables[place] for place in own.get("partner", ())] or None
+        own |= {"output": output, "variable": variables, "partner": partners}
+        for name, column in columns.items():
+            column += np.broadcast_to(np.array(own.get(name), object), len(variables)).tolist()
+    types = {name: pa.string() if name in TEXT_COLUMNS else pa.float64() for name in COLUMNS}
+    return pa.table({name: pa.array(columns[name], types[name], from_pandas=True) for name in COLUMNS})
 
 
 def sample_of(folder: Folder, evaluations: int) -> pa.Table:
@@ -117,10 +104,8 @@ def _from_any_rows(rows: pa.Table, outputs: list[str], design: Design) -> list[d
                 between = (np.bincount(step[is_known], values) ** 2 / np.maximum(counts, 1)).sum()
                 share, free = between / (values**2).sum(), 0 if is_grid else np.count_nonzero(counts) - 1
                 by_chance = free / (points - 1)
-                is_clear = is_grid or share > special.betaincinv(
-                    free / 2, (points - 1 - free) / 2, 1 - 0.05 / len(steps)
-                )
-                shares[place] = (share - by_chance) / (1 - by_chance) if is_clear else 0
+                least = free and special.betaincinv(free / 2, (points - 1 - free) / 2, 1 - 0.05 / len(steps))
+                shares[place] = (share - by_chance) / (1 - by_chance) if share > least else 0
         found.append({"first_order": shares, "used": is_known.mean()})
     return found
 
@@ -135,7 +120,7 @@ def _from_pairs(
 
     def steps(first: int, length: int) -> Array:
         """The (2, width, length) steps in which A and B lie."""
-        return (np.array(paired_points(key, width, first, first + length)).transpose(0, 2, 1) * STEPS).astype(int)
+        return np.array([one.T * STEPS for one in paired_points(key, width, first, first + length)], np.intp)
 
     fitted_steps = steps(0, fitted.shape[1])
     estimates = [_Estimate(values, fitted_steps) for values in fitted]
@@ -175,7 +160,10 @@ def _joined(parts: Array, bend: float) -> Any:
 
 
 class _Estimate:
-    """Sums for one output. A group in which any row has no value is left out."""
+    """Sums for one output. A group in which any row has no value is left out.
+
+    The fit is `mean + _joined(heights, bend)`: a sum where `bend` is 0, and a product where it is `1 / mean`.
+    """
 
     def __init__(self, values: Array, steps: Array) -> None:
         """Fit the polynomials to the first points, a variable at a time. They are kept as tables of `heights`."""
@@ -223,9 +211,9 @@ class _Estimate:
         if not (count := len(values)):
             return
         noise = values.var(axis=2, ddof=1).mean(axis=1).sum() / self.repeats if self.repeats > 1 else 0.0
-        means = (values.mean(axis=2) if self.repeats > 1 else values[:, :, 0]).T
-        fitted = np.take_along_axis(self.heights[None], steps, axis=2)
-        whole = np.array([_joined(one, self.bend) for one in fitted])
+        means = (values.mean(axis=2) if self.repeats > 1 else values[:, :, 0]).T.copy()
+        fitted = self.heights.take(steps + STEPS * np.arange(len(self.heights))[:, None])
+        whole = _joined(fitted.swapaxes(0, 1), self.bend)
         rest = means[:2] - self.mean - whole
         self.has_effect |= (changes := means[2:] - means[0]).any(axis=1)
         changes -= fitted[1] - fitted[0]
@@ -234,7 +222,7 @@ class _Estimate:
         squares = np.einsum("kvp,kvp->v", fitted, fitted) / 2
         first = total = squares + np.einsum("kvp,kp->v", fitted, rest)
         if self.bend:
-            weights = np.array([_of_others(1 + self.bend * one) for one in fitted])
+            weights = _of_others(1 + self.bend * fitted.swapaxes(0, 1)).swapaxes(0, 1)
             changes -= (fitted[1] - fitted[0]) * (weights[0] - 1)
             total = squares * _of_others(1 + self.bend**2 * squares / count)
             total += np.einsum("kvp,kvp,kp->v", fitted, weights, rest)
@@ -259,9 +247,8 @@ class _Estimate:
         shares[0] = shares.min(axis=0)
         with np.errstate(all="ignore"):
             errors = (without[:, :-2] / without[:, -1:]).std(axis=0).reshape(2, -1) * (BATCHES - 1) ** 0.5
-        for name, share, margin in zip(
-            ("first_order", "total"), shares, STUDENT * errors * self.has_effect, strict=True
-        ):
+        margins = STUDENT * errors * self.has_effect
+        for name, share, margin in zip(("first_order", "total"), shares, margins, strict=True):
             columns[name] = share.clip(0, 1)
             if self.points == points >= FEWEST_FOR_INTERVALS:
                 # A mean of squares that came out low also understates its own error.

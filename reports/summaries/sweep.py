@@ -1,5 +1,6 @@
 """A sweep, in words."""
 
+import functools
 import itertools
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ Row = dict[str, Any]  # of `effects.parquet`
 
 NEGLIGIBLE, WORTH_A_WORD = 0.01, 0.05  # shares of the variance
 TERMINAL_ROWS, MOST_CHARTED = 12, 6
+_few = functools.partial(listed, most=6, separator=", ", rest="")
 METHOD = (
     "An effect is a share of an output's variance over the ranges swept. The first-order effect is a variable's alone, "
     "and the total includes all that it does together with others."
@@ -48,9 +50,8 @@ def _section(result: "Result", rows: list[Row], place: int, is_short: bool) -> S
     for name in ("first_order", "total"):
         if rows[0][name] is not None:
             columns[name.replace("_", " ")] = [_with_interval(row, name) for row in rows]
-    caption = f"{rows[0]['output']}: shares of its variance" + ", with 95% intervals" * (
-        rows[0]["total_low"] is not None
-    )
+    has_intervals = rows[0]["total_low"] is not None
+    caption = f"{rows[0]['output']}: shares of its variance{', with 95% intervals' * has_intervals}"
     table = Table(caption, list(columns), list(zip(*columns.values(), strict=True)), TERMINAL_ROWS)
     words = "\n".join(_conclusion(rows))
     blocks: list[Block] = [table, words] if len(columns) > 1 else [f"{rows[0]['output']}: {words}"]
@@ -82,23 +83,16 @@ def _effects(rows: list[Row]) -> list[str]:
     has_totals = rows[0]["total"] is not None
     large = [f"{row['variable']} ({_size(row):.0%})" for row in rows if _size(row) >= NEGLIGIBLE]
     small = [row["variable"] for row in rows if _size(row) < NEGLIGIBLE]
-    lines = [
-        f"What matters, most first: {listed(large, 6, ', ', '')}." if large else "No variable is seen to matter alone."
-    ]
+    lines = [f"What matters, most first: {_few(large)}." if large else "No variable is seen to matter alone."]
     if small and large:
-        lines.append(f"{'Under 1%' if has_totals else 'No effect seen alone'}: {listed(small, 6, ', ', '')}.")
+        lines.append(f"{'Under 1%' if has_totals else 'No effect seen alone'}: {_few(small)}.")
     rest = 1 - sum(row["first_order"] for row in rows)
     if has_totals and (together := max(row["with_partner"] or 0 for row in rows)) >= WORTH_A_WORD:
-        lines.append(
-            f"The strongest pair is {' with '.join(strongest_pair(rows))}, which together make {together:.0%}."
-        )
+        pair = " with ".join(strongest_pair(rows))
+        lines.append(f"The strongest pair is {pair}, which together make {together:.0%}.")
     if rest >= WORTH_A_WORD and not has_totals:
-        lines.append(
-            f"The other {rest:.0%} is noise, or comes from variables together. The design effects tells which."
-        )
-    elif (
-        has_totals and rows[0]["noise"] is None and min(row["total"] - row["first_order"] for row in rows) >= NEGLIGIBLE
-    ):
+        lines.append(f"The other {rest:.0%} is noise, or comes from variables together. --design effects tells which.")
+    elif has_totals and rows[0]["noise"] is None and min(_size(row) - row["first_order"] for row in rows) >= NEGLIGIBLE:
         lines.append("If the model is noisy, that has raised every total. Repeats would take it out.")
     return lines
 

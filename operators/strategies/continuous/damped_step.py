@@ -100,9 +100,8 @@ def _search(
             constrain(step, multipliers, normals, distances, point, zeros[0], roots, zeros)
             for at in range(size):
                 length += step[at] * step[at] / (scales[at] * scales[at])
-            if length <= radius * radius or (
-                high == MOST_DAMPING and attempt == BISECTIONS
-            ):  # constraints may need more room
+            is_last_hope = high == MOST_DAMPING and attempt == BISECTIONS  # constraints may need more room
+            if length <= radius * radius or is_last_hope:
                 for at in range(size):
                     best[at] = step[at]
                 for at in range(len(multipliers)):
