@@ -55,7 +55,11 @@ def test_instances_are_ranked_within_and_the_choice_is_told_where_it_loses():
 
 
 def test_like_instances_do_not_share_their_luck_and_any_row_can_be_repeated():
-    table = {"seeds": 2, "run": QUICK, "grid": {"population": [10, 20]}}
+    table = {
+        "seeds": 2,
+        "run": QUICK | {"problem": {"name": "onemax", "length": 2000}},
+        "grid": {"population": [10, 20]},
+    }
     finished, _ = continued(table | {"instances": {"copy": [{"label": "a"}, {"label": "b"}]}})
     rows = finished.table("runs").to_pylist()
     assert len({(row["solution"], row["population"], row["seed"]) for row in rows}) == 8
