@@ -13,7 +13,7 @@ NAMES = (
     *("hpv_front", "panel_trial", "classifiers", "unseen_classes", "honesty", "reliability"),
     *("laws", "noisy_laws", "small_tables", "quantities"),
     *("everyday", "start_up", "classic_ga", "real_valued", "cma_speed", "front_speed", "trees", "table_speed"),
-    *("many_islands", "many_islands_discrete", "many_workers"),
+    *("many_islands", "many_islands_discrete", "islands_at_work", "many_workers"),
     *("workers", "parallel", "scaling", "large_inputs", "many_runs", "sweeps", "races", "exactness"),
 )
 QUICK = ("bbob", "everyday", "front_speed", "classic_ga", "start_up")

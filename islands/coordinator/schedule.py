@@ -22,6 +22,7 @@ from .state import RunState, Segment
 from .stopping import CHECK_EVERY
 
 SEGMENT_SECONDS = 0.5
+SECONDS_BY_JOB = 0.01  # or so long for each job under way, so that the coordinator keeps up with their reports
 SEGMENT_GROWTH = 200  # a segment is at most this many times as long as the last one measured
 SPARE_LEAD = 8  # segments that an island may run ahead of the slowest, beyond the migration delay
 GRACE_SECONDS = 0.75  # past the time limit, for the islands to end on a whole generation
@@ -193,7 +194,8 @@ class Schedule:
             return
         done = job.until - (job.state.generation if job.state else -1)
         in_turn = self.plan.run.islands / min(self.plan.run.islands, self.runner.jobs_at_once)
-        affordable = done * SEGMENT_SECONDS / max(report.seconds * in_turn, 1e-9)
+        seconds = max(SEGMENT_SECONDS, SECONDS_BY_JOB * min(self.plan.run.islands, self.runner.jobs_at_once))
+        affordable = done * seconds / max(report.seconds * in_turn, 1e-9)
         self.length = max(1, int(min(affordable, max(self.length, done * SEGMENT_GROWTH))))
 
     def _settle(self, end: int) -> Segment:

@@ -36,7 +36,7 @@ class QuadraticModel(PackedStrategy):
     It learns from every evaluation, where a gradient takes n, and noise or rounding do not mislead it.
     """
 
-    spaces = (Reals,)
+    spaces, spares_rows = (Reals,), True
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
@@ -63,7 +63,9 @@ class QuadraticModel(PackedStrategy):
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state = Regions.of(context)
         if run := state.region:
-            take(run.numbers, run.points, run.values, state.trials, brood.score)
+            if brood.is_in is not None and not brood.is_in[0]:  # the model's own step
+                run.numbers.view(REGION)[0]["hoped"] = 0.0
+            take(run.numbers, run.points, run.values, state.trials[brood.rows_in], brood.score[brood.rows_in])
             if context.evaluations >= state.judged_at + STRETCH * context.space.length:
                 is_slow = state.judged_best - run.best < SLOW * (run.best - leading_score(context))
                 if is_slow or run.numbers.view(REGION)[0]["radius"] < LEAST_RADIUS:

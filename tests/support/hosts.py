@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
-HEAD, WORKER = "10.77.0.1", "10.77.0.2"
-RUN = ["run", "model.py:problem", "--seed", "1", "--islands", "2", "--generations", "30"]
+HEAD, WORKERS = "10.77.0.1", ("10.77.0.2", "10.77.0.3")
+RUN = ["run", "model.py:problem", "--seed", "1", "--islands", "4", "--evaluations", "20000"]
 
 
 def shell(script):
@@ -34,20 +34,33 @@ def node(address):
 def start_node(address, *prefix):
     process = subprocess.Popen([*prefix, sys.executable, __file__, "node", address], stdout=subprocess.PIPE, cwd="/")
     assert process.stdout.readline() == b"up\n"
+    return process
 
 
 def separate_hosts(out):
-    shell(f"""
-        mount -t tmpfs none /run
-        ip netns add worker
-        ip link add here type veth peer name there netns worker
-        ip address add {HEAD}/24 dev here; ip link set here up
-        ip -n worker address add {WORKER}/24 dev there; ip -n worker link set there up; ip -n worker link set lo up
-    """)
+    """A head and two workers, of which the second is killed in mid-run with all its processes."""
+    shell(
+        f"mount -t tmpfs none /run; ip link add net type bridge; ip address add {HEAD}/24 dev net; ip link set net up"
+    )
     start_node(HEAD)
-    hide = 'mount -t tmpfs none "$0"; test ! -e "$0/model.py"; exec "$@"'
-    start_node(WORKER, "ip", "netns", "exec", "worker", "sh", "-ec", hide, os.getcwd())
-    subprocess.run([BIN / "skerry", *RUN, "--address", f"{HEAD}:6379", "--out", out], check=True)
+    for number, address in enumerate(WORKERS):
+        shell(f"""
+            ip netns add w{number}
+            ip link add here{number} type veth peer name there netns w{number}; ip link set here{number} master net up
+            ip -n w{number} address add {address}/24 dev there
+            ip -n w{number} link set there up; ip -n w{number} link set lo up
+        """)
+        hide = f'mount -t tmpfs none "$0"; test ! -e "$0/model.py"; export CALLS=$HOME/calls-{number}; exec "$@"'
+        own = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-ec", hide, os.getcwd()]
+        last = start_node(address, "ip", "netns", "exec", f"w{number}", *own)
+    run, calls = (
+        subprocess.Popen([BIN / "skerry", *RUN, "--address", f"{HEAD}:6379", "--out", out]),
+        Path.home() / "calls-1",
+    )
+    while run.poll() is None and not (calls.exists() and calls.stat().st_size > 50):
+        time.sleep(0.01)
+    last.kill()
+    assert run.wait() == 0
 
 
 def job(out):

@@ -72,6 +72,12 @@ def reals_archipelago(request: Request) -> dict[str, Any]:
             "boost": 3.0 if problem.is_constrained else 6.0,
             "boost_lasts": 30 * variables,
         },
-        "migration": {"topology": "best", "migrants": 1, "every": 4, "longest": 256, "delay": int(request.batch > 1)},
+        "migration": {
+            "topology": "best",
+            "migrants": 1,
+            "every": 4 if request.batch > 1 else 8,
+            "longest": 256,
+            "delay": int(request.batch > 1),
+        },
         "patience": patience,
     }

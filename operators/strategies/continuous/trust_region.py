@@ -95,7 +95,7 @@ def take(numbers: Array, points: Array, values: Array, trials: Array, found: Arr
         region.has_missed, region.is_rough = not share > 0.1, not abs(share - 1) < 0.2
         if share > 0.1:
             region.radius = min(max(SHRINKING * region.radius, taken * (GROWTH if share > 0.7 else 1.0)), 0.5)
-    elif not found[0] < np.inf:
+    elif len(found) and not found[0] < np.inf:
         region.radius *= SHRINKING
     for row in range(len(found)):
         if abs(found[row]) < 1e100:

@@ -16,14 +16,21 @@ from skerry.islands.runners.ray.session import ALWAYS, private_folder
 
 ISOLATED = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 MODEL = """
+import os
 from pathlib import Path
 
 import numpy as np
 from neighbour_of_the_model import distance
-from skerry import Bits, Problem
+from skerry import Problem, Reals
 
 WANTED = np.loadtxt(Path(__file__).with_name("wanted.txt"))
-problem = Problem(Bits(len(WANTED)), lambda genomes: distance(genomes, WANTED))
+
+def fitness(genomes):
+    with open(os.environ.get("CALLS", os.devnull), "a") as calls:
+        calls.write(".")
+    return distance(genomes, WANTED)
+
+problem = Problem(Reals([-5] * len(WANTED), 5), fitness)
 """
 
 
@@ -39,7 +46,7 @@ def test_workers_that_cannot_see_the_file_run_it(set_up, tmp_path):
     project.mkdir()
     (project / "model.py").write_text(MODEL)
     (project / "neighbour_of_the_model.py").write_text("def distance(a, b):\n    return abs(a - b).sum(axis=1)\n")
-    (project / "wanted.txt").write_text("0 1 1 " * 20)
+    (project / "wanted.txt").write_text("0 1 1 " * 3)
     Path("ray_bootstrap_config.yaml").write_text(
         "{}"
     )  # in the home folder, it keeps Ray from asking metadata addresses
@@ -59,4 +66,5 @@ def test_workers_that_cannot_see_the_file_run_it(set_up, tmp_path):
         done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stdout + done.stderr
     assert open_run("run").summary["backend"] == "ray"
-    assert_same_run(open_run("run"), evolve("project/model.py:problem", seed=1, islands=2, generations=30))
+    assert_same_run(open_run("run"), evolve("project/model.py:problem", seed=1, islands=4, evaluations=20_000))
+    assert bool(len(open_run("run").table("recoveries"))) == (set_up == "separate_hosts")
