@@ -9,10 +9,14 @@ NEWEST_PYTHON ?= 3.14
 OTHER_VENVS ?= $(VENV)/others
 UV := $(OTHER_VENVS)/uv/bin/uv
 
-.PHONY: run test test-lowest test-newest lint bench
+.PHONY: run wheel test test-lowest test-newest lint bench
 
 run: $(VENV)/.installed
 	$(BIN)/skerry run hpv-lineages --seed 1 --islands 4 --backend ray
+
+# For this system and this Python, with the compiled kernels.
+wheel: $(VENV)/.installed-wheel
+	$(BIN)/python tools/build_wheel.py
 
 test: $(VENV)/.installed-test
 	$(BIN)/$(PYTEST) $(ONLY)

@@ -1,5 +1,5 @@
 # An AWS cluster for Skerry: an on-demand head and autoscaling spot workers. See docs/clusters.md.
-# Before `ray up cluster.yaml`, deploy examples/clusters/aws-account.yaml, build the wheel, and fill in the line marked CHANGE.
+# Before `ray up cluster.yaml`, deploy examples/clusters/aws-account.yaml, run `make wheel`, and fill in the line marked CHANGE.
 cluster_name: skerry  # the head's role may end only the instances of a cluster of this name
 max_workers: 16
 upscaling_speed: 4.0
@@ -56,9 +56,10 @@ setup_commands:
   # Ubuntu lets pip install only into an environment.
   - /usr/bin/python3 -m venv ~/skerry/uv && ~/skerry/uv/bin/pip install --quiet uv==0.14.0
   - ~/skerry/uv/bin/uv venv --allow-existing --python 3.11.7 ~/skerry/venv
+  # A wheel with kernels must have been built on x86-64 Linux with this Python's minor version.
   # Of several wheels in dist/, the one built last is installed. Add the packages that your fitness imports here.
   - >-
-    ~/skerry/uv/bin/uv pip install --python ~/skerry/venv --reinstall-package skerry -c ~/skerry/constraints.txt
+    ~/skerry/uv/bin/uv pip install --python ~/skerry/venv --compile-bytecode --reinstall-package skerry -c ~/skerry/constraints.txt
     "$(ls -t ~/skerry/dist/skerry-*.whl | head -n 1)[cluster]"
   - grep -q skerry/venv ~/.bashrc || echo 'export PATH=~/skerry/venv/bin:$PATH RAY_USAGE_STATS_ENABLED=0' >> ~/.bashrc
 head_setup_commands: []

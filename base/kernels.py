@@ -3,12 +3,14 @@
 Numba's own cache misses edits to a callee in another file. Here an entry is named after everything
 that shaped its code, so it is either right or absent, and a user's processes share the folder safely.
 Loading an entry runs it, so none is loaded that another user could have written.
+A platform wheel brings entries along, for the levels of processor in `cpu_levels.py`.
 """
 
 import contextlib
 import functools
 import gc
 import hashlib
+import importlib.machinery
 import inspect
 import os
 import pickle
@@ -18,22 +20,28 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from types import SimpleNamespace
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core import serialize
 from numba.core.caching import NullCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from .cpu_levels import levels_within
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 DIGEST_BYTES = 32
 USER = os.geteuid() if os.name == "posix" else None
 LONGEST_WAIT = 10  # seconds, for a process that is compiling the same kernel, and may have been suspended
+LOG_SECONDS = 10  # between the lines that tell a log how far compiling is
+SHIPPED = Path(__file__).with_name("machine_code")  # as trusted as this file, and never written to
 
 # No fastmath: it changes results between processors. The NumPy error model lets division vectorise.
 OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -75,9 +83,20 @@ def loading_seconds() -> float:
     return _Kernel.seconds
 
 
+def compiling_status() -> str:
+    """What this process is compiling now, if anything."""
+    return f"compiling kernel {_Kernel.compiled}, {_Kernel.under_way[-1].strip('_')}" if _Kernel.under_way else ""
+
+
+def seconds_since_compiling() -> float:
+    """Infinite if this process has compiled nothing."""
+    return time.monotonic() - _Kernel.compiled_at
+
+
 class _Kernel(CPUDispatcher):
-    seconds = 0.0
+    seconds, compiled_at, logged_at = 0.0, -float("inf"), 0.0
     compiled = 0
+    under_way: ClassVar[list[str]] = []
     is_announced = is_aloud = False
 
     def __init__(self, function: Callable[..., Any], *_: Any) -> None:
@@ -92,7 +111,7 @@ class _Kernel(CPUDispatcher):
                 import filelock
 
                 announce_compiling()
-                stack.enter_context(_compiling(self.py_func.__name__))
+                stack.enter_context(_compiling(self.py_func.__name__, self.targetctx.codegen()))
                 # Of the actors on a node, one compiles and the others wait to load its work.
                 with contextlib.suppress(OSError, filelock.Timeout):
                     if entry:
@@ -102,18 +121,34 @@ class _Kernel(CPUDispatcher):
         return compiled
 
 
+class _Library(JITCodeLibrary):
+    """Makes the same code as Numba's, which sets up LLVM's passes even for functions that are only declared."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        super()._optimize_functions(SimpleNamespace(functions=[f for f in module.functions if not f.is_declaration]))
+
+
 @contextlib.contextmanager
-def _compiling(name: str) -> Iterator[None]:
-    """Show a terminal which kernel it is, and pause the garbage collector, which would take a sixth of the time."""
+def _compiling(name: str, codegen: Any) -> Iterator[None]:
+    """Show how far it is, and pause the garbage collector, which would take a sixth of the time."""
     _Kernel.compiled += 1
-    is_terminal = sys.__stderr__ is not None and sys.stderr is sys.__stderr__ and sys.__stderr__.isatty()
-    is_shown, was_collecting = _Kernel.is_aloud and is_terminal, gc.isenabled()
+    _Kernel.under_way.append(name)
+    is_terminal = sys.__stderr__ is not None and sys.__stderr__.isatty()
+    is_shown = _Kernel.is_aloud and is_terminal and sys.stderr is sys.__stderr__  # else a bar has taken the stream
     if is_shown:
-        print(f"\r\x1b[KKernel {_Kernel.compiled}: {name.strip('_')}", end="", file=sys.stderr, flush=True)
+        print(f"\r\x1b[K{compiling_status()}", end="", file=sys.stderr, flush=True)
+    elif _Kernel.is_aloud and not is_terminal and time.monotonic() > _Kernel.logged_at + LOG_SECONDS:
+        _Kernel.logged_at = time.monotonic()
+        print(f"Still {compiling_status()}.", file=sys.stderr)
+    was_collecting, library = gc.isenabled(), codegen._library_class
     gc.disable()
+    codegen._library_class = _Library
     try:
         yield
     finally:
+        codegen._library_class, _Kernel.compiled_at = library, time.monotonic()
+        _Kernel.under_way.pop()
         if was_collecting:
             gc.enable()
         if is_shown:
@@ -124,17 +159,27 @@ class _DiskCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
+    def name(self, signature: Any, processor: str, features: str = "") -> str:
+        # The suffix of extension modules names Python's version, its build and the system.
+        tools = importlib.machinery.EXTENSION_SUFFIXES[0], numba.__version__, numba.config.BOUNDSCHECK
+        identity = repr((_fingerprint(self.function), _source_hash(__file__), signature, tools, processor, features))
+        return f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+
     def entry(self, signature: Any, context: Any) -> Path | None:
-        machine = (context.codegen().magic_tuple(), sys.version, numba.__version__, numba.config.BOUNDSCHECK)
-        identity = repr((_fingerprint(self.function), _source_hash(__file__), signature, machine))
-        folder = _folder()
-        return folder and folder / f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+        """The best shipped one that this processor can run, or else where this user's own belongs."""
+        _, processor, features = context.codegen().magic_tuple()
+        own = self.name(signature, processor, features)
+        for name in (own, *(self.name(signature, level) for level in levels_within(features))):
+            if (SHIPPED / name).exists():
+                return SHIPPED / name
+        folder = cache_folder()
+        return folder and folder / own
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         content = b""
         if entry := self.entry(signature, context):
             with contextlib.suppress(OSError), entry.open("rb") as file:
-                content = file.read() if _is_private(os.fstat(file.fileno())) else b""
+                content = file.read() if entry.parent == SHIPPED or _is_private(os.fstat(file.fileno())) else b""
         if content[:DIGEST_BYTES] != hashlib.sha256(content[DIGEST_BYTES:]).digest():
             return None  # damaged machine code would crash the process, so it is compiled and stored anew
         payload = pickle.loads(content[DIGEST_BYTES:])
@@ -144,7 +189,7 @@ class _DiskCache(NullCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         entry = self.entry(signature, compiled.target_context)
-        if not entry or compiled.library.has_dynamic_globals:
+        if not entry or entry.parent == SHIPPED or compiled.library.has_dynamic_globals:
             return
         with contextlib.suppress(OSError):  # without a writable cache, each process compiles for itself
             payload = serialize.dumps(compiled._reduce())
@@ -153,7 +198,7 @@ class _DiskCache(NullCache):
             os.replace(draft.name, entry)
 
 
-def _folder() -> Path | None:
+def cache_folder() -> Path | None:
     """This user's own, or None if there can be none. Where users share a cache, the first has the plain name."""
     for name in ("skerry-kernels", f"skerry-kernels-{USER}"):
         folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), name)
@@ -170,17 +215,16 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def is_cache_empty() -> bool:
-    """Whether this machine has yet to compile any kernel."""
-    folder = _folder()
-    return not (folder and any(folder.iterdir()))
+    """Whether this machine has yet to compile any kernel, and was given none."""
+    return not (SHIPPED.exists() or ((folder := cache_folder()) and any(folder.iterdir())))
 
 
 def announce_compiling(aloud: bool = True) -> None:
     """Once in a process. A worker keeps quiet, and leaves it to its driver."""
     if aloud and not _Kernel.is_announced:
-        _Kernel.is_aloud = True
+        _Kernel.is_aloud, _Kernel.logged_at = True, time.monotonic()
         remedy = "to keep them, set NUMBA_CACHE_DIR to a folder that only you can write to"
-        outlook = "later runs load them at once" if _folder() else remedy
+        outlook = "later runs load them at once" if cache_folder() else remedy
         print(f"Compiling kernels for this machine; {outlook}.", file=sys.stderr)
     _Kernel.is_announced = True
 

@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from . import panels, runs, studies, tables
+from . import compiling, panels, runs, studies, tables
 from .errors import explained
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ for command in (
     *(runs.run, panels.panel, panels.digest, panels.identify),
     *(tables.classify, tables.regress, tables.predict, tables.export, tables.select),
     *(studies.sweep, studies.study, studies.repeat, runs.resume, runs.show, runs.report),
-    runs.list_built_in,
+    *(runs.list_built_in, compiling.compile_kernels),
 ):
     # Given a summary, the overview wraps it. One that it takes from the docstring itself, it cuts short.
     summary = (command.__doc__ or "").partition("\n")[0]

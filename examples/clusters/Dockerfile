@@ -1,6 +1,6 @@
 # The image of rayjob.yaml. In a clone, with your problem's files in the folder MODEL:
 #
-#     python -m build --wheel
+#     make wheel    # on Linux, with the image's Python and kind of processor
 #     docker build -f examples/clusters/Dockerfile --build-context model=MODEL -t IMAGE .
 FROM python:3.11-slim-bookworm
 
@@ -12,7 +12,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf 
 COPY constraints.txt dist/skerry-*.whl /opt/skerry/
 RUN pip install --no-cache-dir -c /opt/skerry/constraints.txt "$(ls -t /opt/skerry/*.whl | head -n 1)[cluster]"
 
-# Compiled kernels are cached in the user's home.
+# Kernels that the wheel does not bring are cached in the user's home.
 RUN useradd --create-home --uid 1000 skerry
 COPY --from=model --chown=1000 . /model
 USER 1000

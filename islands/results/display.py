@@ -6,11 +6,12 @@ import sys
 import time
 from typing import Any
 
+from ...base.kernels import compiling_status, seconds_since_compiling
 from ...base.text import printable
 from .progress import Progress, Watcher
 
 LIVE_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.1, 2.0, 10.0
-SHOWN_OBJECTIVES = 3
+SHOWN_OBJECTIVES, SETTLING_SECONDS = 3, 2.0
 
 
 class Display(contextlib.ExitStack):
@@ -27,17 +28,18 @@ class Display(contextlib.ExitStack):
             work = "Sweeping" if progress.kind == "sweep" else "Searching"
             print(f"{work} with seed {progress.seed}.", file=sys.stderr)
         if self._due is None or time.monotonic() >= self._due:
-            self.show(_status(progress), progress.fraction, progress.seconds_left)
+            self.show(_status(progress), progress.fraction, progress.seconds_left, progress.may_stop_early)
 
-    def show(self, status: str, fraction: float | None, seconds_left: float | None) -> None:
+    def show(self, status: str, fraction: float | None, seconds_left: float | None, at_most: bool = False) -> None:
         """Show any work's status, if it is time to."""
         if self._due is not None and time.monotonic() < self._due:
             return
-        if seconds_left is not None:
-            status += f"; {datetime.timedelta(seconds=round(min(seconds_left, 1e9)))} left"
+        # While kernels are still being compiled, the search has no pace yet, and nobody knows how many will follow.
+        if seconds_left is not None and seconds_since_compiling() > SETTLING_SECONDS:
+            status += f"; {'at most ' * at_most}{datetime.timedelta(seconds=round(min(seconds_left, 1e9)))} left"
         if self._is_live:
             self._bar = self._bar or self._open_bar()
-            self._bar.update(self._bar.task_ids[0], description=status, completed=fraction or 0)
+            self._bar.update(self._bar.task_ids[0], description=_Caption(status), completed=fraction or 0)
             wait = LIVE_SECONDS
         elif self._due is None:
             wait = FIRST_LOG_SECONDS
@@ -58,6 +60,13 @@ class Display(contextlib.ExitStack):
         bar = self.enter_context(progress.Progress(*columns, console=Console(stderr=True), transient=True))
         bar.add_task("", total=1.0)
         return bar
+
+
+class _Caption(str):
+    """The bar redraws itself in a thread, and so can say what holds the run up."""
+
+    def __format__(self, _: str) -> str:
+        return compiling_status() or str(self)
 
 
 def watcher_for(progress: Watcher | bool | None) -> contextlib.AbstractContextManager[Any]:

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -69,3 +70,13 @@ def test_a_process_that_never_finishes_compiling_is_not_waited_for(entry, monkey
     with filelock.FileLock(entry.with_suffix(".lock")):
         assert kernels.kernel(doubled)(2) == 4
     assert entry.exists()
+
+
+def test_a_log_is_told_how_far_compiling_is(entry, monkeypatch, capsys):
+    monkeypatch.setattr(kernels, "LOG_SECONDS", 0)
+    monkeypatch.setattr(kernels._Kernel, "is_aloud", True)
+    monkeypatch.setattr(sys, "__stderr__", None)
+    assert kernels.kernel(doubled)(0.25) == 0.5
+    assert re.search(r"Still compiling kernel \d+, doubled", capsys.readouterr().err)
+    assert kernels.compiling_status() == ""
+    assert kernels.seconds_since_compiling() < 60

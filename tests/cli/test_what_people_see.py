@@ -16,16 +16,28 @@ def test_help_cuts_no_sentence_short(width):
     assert [one for one in summaries if not re.search(r"\w\.$", one.strip())] == []
 
 
-def test_a_line_of_progress_has_few_digits(monkeypatch, capsys):
-    monkeypatch.setattr(display, "FIRST_LOG_SECONDS", 0)
-    best = {"mass": 12345.678, "sag": 0.0123456789, "gain": -4.123105, "cost": 1}
-    progress = SimpleNamespace(
-        seed=1, evaluations=1500, backend="local", front_size=1, best_objectives=best, workers=0,
-        fraction=0.25, seconds_left=61.7,
-    )  # fmt: skip
-    with display.Display() as show:
-        show(progress)
-        show(progress)
-    assert capsys.readouterr().err.endswith(
-        " 25% 1,500 evaluations; mass 12,346, sag 0.0123, gain -4.12; 0:01:02 left\n"
-    )
+@pytest.fixture
+def line_of_progress(monkeypatch, capsys):
+    def line(compiled_ago=60, may_stop_early=False):
+        monkeypatch.setattr(display, "FIRST_LOG_SECONDS", 0)
+        monkeypatch.setattr(display, "seconds_since_compiling", lambda: compiled_ago)
+        best = {"mass": 12345.678, "sag": 0.0123456789, "gain": -4.123105, "cost": 1}
+        progress = SimpleNamespace(
+            seed=1, evaluations=1500, backend="local", front_size=1, best_objectives=best, workers=0,
+            fraction=0.25, seconds_left=61.7, may_stop_early=may_stop_early,
+        )  # fmt: skip
+        with display.Display() as show:
+            show(progress)
+            show(progress)
+        return capsys.readouterr().err.splitlines()[-1]
+
+    return line
+
+
+def test_a_line_of_progress_has_few_digits(line_of_progress):
+    assert line_of_progress() == " 25% 1,500 evaluations; mass 12,346, sag 0.0123, gain -4.12; 0:01:02 left"
+
+
+def test_no_time_is_promised_that_cannot_be_known(line_of_progress):
+    assert "left" not in line_of_progress(compiled_ago=0.1)
+    assert line_of_progress(may_stop_early=True).endswith("; at most 0:01:02 left")
