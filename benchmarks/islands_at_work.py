@@ -32,7 +32,7 @@ def rastrigin(points):
 
 def slower(points):
     """About 0.2 ms of work for each genome."""
-    return np.array([[rastrigin(point[None]) for _ in range(12)][0][0] for point in points])
+    return np.array([max(rastrigin(point[None])[0] for _ in range(12)) for point in points])
 
 
 class Cores(Pool):
@@ -42,14 +42,8 @@ class Cores(Pool):
 
     def __init__(self, size, extra):
         super().__init__(size)
-        self.extra, self.clock, self.busy, self.running, self.count, self.worker = (
-            extra,
-            0.0,
-            0.0,
-            [],
-            itertools.count(),
-            None,
-        )
+        self.extra, self.clock, self.busy = extra, 0.0, 0.0
+        self.running, self.count, self.worker = [], itertools.count(), None
 
     def collect(self, seconds):
         self.clock, _, task, answer = heapq.heappop(self.running)

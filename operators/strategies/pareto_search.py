@@ -19,9 +19,11 @@ from ..survival.reference_directions import ReferenceDirections
 from .fronts.box_moves import BoxMoves
 from .fronts.discrete_moves import BIT_MOVES, PERMUTATION_MOVES, SUBSET_MOVES
 from .fronts.mating import draw_families
+from .fronts.model import is_modelled, suggest, teach
 from .fronts.moves import Moves
 from .fronts.novelty import empty_table, note_new
 from .fronts.repair import plan_repairs
+from .mixed.model import Model
 from .mixed.neighbours import untried_near
 from .mixed.record import Record
 from .state import State, empty
@@ -35,6 +37,7 @@ SURVIVALS = {"coverage": Coverage(), "reference_directions": ReferenceDirections
 POPULATION_BY_ROOT, BROOD_BY_ROOT = 0.8, 1.2
 SMALLEST_POPULATION, LARGEST_POPULATION = 6, 300
 FIRST_ROUND, SMALLEST_BROOD, LARGEST_BROOD = 8, 4, 500
+DESIGN, MODELLED_BROOD = 16, 8  # the first round where a model follows, and the most of its rounds
 BREEDINGS = 3  # that a round may take to find new children, before random genomes make up the rest
 MOST_REPAIRS = 0.6  # as a share of a round
 
@@ -43,9 +46,11 @@ class Breeding(State):
     shares: Array = empty()  # of each move
     evidence: Array = empty()  # (moves, 2) recent tries and successes
     moves: Array = empty()  # that made this round's children
+    unbred: int = 0  # the rows before those children
     repairs: Array | None = None  # for the next round
     repaired_from: Array = empty()  # their violations before
     recent: Array = empty()  # evaluations, by which repairs are planned
+    model: Annotated[Model | None, "model/"] = None  # in the opening
     seen: Array | None = None
     record: Annotated[Record | None, "record/"] = None  # in place of `seen`, where nothing is to be repeated
 
@@ -53,6 +58,7 @@ class Breeding(State):
 class ParetoSearch(PackedStrategy):
     """For several objectives: a growing population, whose neighbours on the front breed by the moves that succeed.
 
+    On numbers, a Gaussian process chooses the first 256 genomes.
     `survival` is `coverage`, or `reference_directions` as in NSGA-III. Under constraints a further share of
     `scouts` is kept from the infeasible that nothing beats once violation counts as an objective, as in IDEA
     (Ray and others, 2009). They lead the search across infeasible stretches, and to a boundary from its other side.
@@ -64,21 +70,31 @@ class ParetoSearch(PackedStrategy):
     scouts: Rate = 0.3
 
     def ask(self, random: Array, context: Context) -> Array:
-        """A round holds repairs, if there are equalities; then children; then random genomes, if those are too few."""
+        """A round holds the model's choices or repairs; then children; then random genomes, if those are too few."""
         state, moves = Breeding.of(context), _moves_for(context.space)
         if is_first := not len(state.shares):
             state.shares, state.evidence = moves.weights.copy(), np.zeros((len(moves.weights), 2))
         can_breed = not is_first and len(context.population) > 0 and context.population.violation[0] < np.inf
-        wanted = context.filled(context.size or (_grown_brood(context.evaluations) if can_breed else FIRST_ROUND))
+        brood = min(_grown_brood(context.evaluations), MODELLED_BROOD if state.model else LARGEST_BROOD)
+        wanted = context.filled(
+            context.size or (brood if can_breed else DESIGN if is_modelled(context) else FIRST_ROUND)
+        )
         enough = wanted if context.batch > 1 else (wanted + 1) // 2
         parts, used, count = [], [np.empty(0, np.int64)], 0
+        if state.model and can_breed and len(state.model.points):
+            parts.append(suggest(random, state.model, wanted, context))
+            parts[0] = parts[0].take(_new_rows(context, parts[0], wanted), 0)
+            if (count := len(parts[0])) >= enough:
+                state.moves = used[0]
+                return parts[0]
         if state.repairs is not None:
             new = _new_rows(context, state.repairs, int(MOST_REPAIRS * wanted))
             parts.append(state.repairs.take(new, 0))
             state.repairs, state.repaired_from, count = None, state.repaired_from[new], len(new)
+        state.unbred = count
         for _ in range(BREEDINGS if can_breed else 0):
             families, drawn = draw_families(random, context.population.objectives, wanted, state.shares)
-            children = moves.breed(random, families, drawn, context)
+            children = moves.breed(random, context.population.genomes, families, drawn, context)
             new = _new_rows(context, children, wanted - count)
             parts.append(children.take(new, 0))
             used.append(drawn[new])
@@ -96,7 +112,7 @@ class ParetoSearch(PackedStrategy):
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state, weights = Breeding.of(context), _moves_for(context.space).weights
         kept, repaired_from = self._compete(brood, context), state.repaired_from
-        _reward(state.moves, kept[len(repaired_from) :], state.evidence, state.shares, weights)
+        _reward(state.moves, kept[state.unbred :], state.evidence, state.shares, weights)
         if context.problem.equalities and isinstance(context.space, Box):
             before = np.append(repaired_from, np.full(len(brood) - len(repaired_from), np.inf))
             state.repairs, state.repaired_from, state.recent = plan_repairs(brood, before, state.recent, context)
@@ -110,6 +126,10 @@ class ParetoSearch(PackedStrategy):
 
     def _compete(self, newcomers: Population, context: Context) -> Array:
         """Set the next population, and return whether each newcomer is in it."""
+        state = Breeding.of(context)
+        state.model = (state.model or Model()) if is_modelled(context) else None
+        if state.model:
+            teach(state.model, newcomers, context)
         residents = context.population if len(context.population) else newcomers.take(slice(0))
         objectives = np.concatenate([residents.objectives, newcomers.objectives])
         violation = np.concatenate([residents.violation, newcomers.violation])
@@ -153,7 +173,7 @@ def _reward(moves: Array, kept: Array, evidence: Array, shares: Array, weights: 
 
 
 def _grown_brood(evaluations: int) -> int:
-    return min(max(int(BROOD_BY_ROOT * math.sqrt(evaluations)), SMALLEST_BROOD), LARGEST_BROOD)
+    return max(int(BROOD_BY_ROOT * math.sqrt(evaluations)), SMALLEST_BROOD)
 
 
 def _grown_size(evaluations: int, objectives: int) -> int:

@@ -23,8 +23,8 @@ class BoxMoves(Moves):
 
     weights = np.array([0.35, 0.3, 0.2, 0.15])
 
-    def breed(self, random: Array, families: Array, moves: Array, context: Context) -> Array:
-        space, genomes = context.space, context.population.genomes
+    def breed(self, random: Array, genomes: Array, families: Array, moves: Array, context: Context) -> Array:
+        space = context.space
         return _breed(random, genomes, space.to_unit(genomes), families, moves, space.lower, space.upper, space.kinds)
 
 

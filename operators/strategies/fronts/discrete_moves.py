@@ -20,8 +20,7 @@ class DiscreteMoves(Moves):
         self.variations = variations
         self.weights = np.full(len(variations), 1 / len(variations))
 
-    def breed(self, random: Array, families: Array, moves: Array, context: Context) -> Array:
-        genomes = context.population.genomes
+    def breed(self, random: Array, genomes: Array, families: Array, moves: Array, context: Context) -> Array:
         children = np.empty((len(moves), genomes.shape[1]), genomes.dtype)
         for move, variation in enumerate(self.variations):
             (rows,) = (moves == move).nonzero()

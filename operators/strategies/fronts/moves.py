@@ -12,8 +12,8 @@ class Moves(ABC):
     weights: Array  # they add up to 1
 
     @abstractmethod
-    def breed(self, random: Array, families: Array, moves: Array, context: Context) -> Array:
-        """A child of each of the (n, 4) `families` that `mating.draw_families` gives, by its move."""
+    def breed(self, random: Array, genomes: Array, families: Array, moves: Array, context: Context) -> Array:
+        """A child of each of the (n, 4) `families` of `genomes` that `mating.draw_families` gives, by its move."""
 
     def sample(self, random: Array, count: int, context: Context) -> Array:
         """Random genomes."""
