@@ -9,11 +9,8 @@ from pathlib import Path
 from llvmlite import binding
 
 NAMES = (
-<<<<<<< HEAD
-    *("bbob", "untidy", "constrained", "discrete", "fronts", "mixed", "calibration", "solution_quality"),
-=======
-    *("bbob", "constrained", "discrete", "fronts", "short_fronts", "mixed", "calibration", "solution_quality"),
->>>>>>> discrete
+    *("bbob", "untidy", "constrained", "discrete", "fronts", "short_fronts", "mixed", "calibration"),
+    *("solution_quality",),
     *("hpv_front", "panel_trial", "classifiers", "unseen_classes", "honesty", "reliability"),
     *("laws", "noisy_laws", "small_tables", "quantities"),
     *("everyday", "start_up", "classic_ga", "real_valued", "cma_speed", "front_speed", "trees", "table_speed"),
