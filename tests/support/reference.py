@@ -11,9 +11,11 @@ from skerry.islands import Front, Progress, Solution
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 OPENING = """# Reference
 
-This page is made from the code. `help(skerry.evolve)` and `skerry list NAME` show the same texts, and
-[Run files](run-files.md) explains the keys that are not an operator's own.
+This page is made from the code. `help(skerry.evolve)` and `skerry list NAME` say more, and
+[Run files](run-files.md) explains the keys that are not an operator's own. A setting without a value is unset by default.
 """
+ONLY_MADE = ("Binary", "Bits", "Choice", "Law", "Permutations", "Segments", "Variables")  # their members serve Skerry
+FAMILIES = ("classify", "panel")  # problems that share their settings with others
 GROUP_TITLES = {"start": "starts", "selection": "selections", "variation": "variations", "survival": "survivals"}
 
 
@@ -41,15 +43,27 @@ def member_lines(kind):
         if not name.startswith("_") and inspect.isfunction(function) and function.__doc__:
             is_attribute = hasattr(member, "fget") or hasattr(member, "func")
             label = f"`{name}`" if is_attribute else signature(name, getattr(kind, name))
-            yield f"- {label}: {' '.join(inspect.cleandoc(function.__doc__).split(chr(10) * 2)[0].split())}"
+            yield f"- {label}: {first_paragraph(function.__doc__)}"
 
 
 def api_section(name, thing):
     is_made_by_users = not (name in ("Result", "Front", "Solution", "Progress", "Study", "Strategy") or "Error" in name)
     parts = [f"### {name}", signature(name, thing) if is_made_by_users else None, described(thing)]
-    if inspect.isclass(thing):
+    if inspect.isclass(thing) and name not in ONLY_MADE:
         parts.append("\n".join(member_lines(thing)))
     return "\n\n".join(part.strip() for part in parts if part)
+
+
+def first_paragraph(text):
+    return " ".join(inspect.cleandoc(text).split("\n\n")[0].split())
+
+
+def settings_of(entry, entries):
+    own, words = entry.defaults, []
+    for head in (one for one in entries if one.name in FAMILIES and one is not entry):
+        if len(own.items() & head.defaults.items()) > 5:
+            words, own = [f"most of `{head.name}`'s"], {k: v for k, v in own.items() if head.defaults.get(k) != v}
+    return ", ".join(words + [f"`{key}`" + f" {value}" * (value != "unset") for key, value in own.items()])
 
 
 def names_section(group, entries):
@@ -61,8 +75,7 @@ def names_section(group, entries):
     ]
     for entry in entries:
         spaces = f" For {' and '.join(entry.spaces)}." if entry.spaces else ""
-        settings = ", ".join(f"`{key}` {value}" for key, value in entry.defaults.items())
-        cells = f"`{entry.name}`", " ".join(entry.description.split()) + spaces, settings
+        cells = f"`{entry.name}`", first_paragraph(entry.description) + spaces, settings_of(entry, entries)
         lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(lines)
 
