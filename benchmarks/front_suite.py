@@ -48,7 +48,7 @@ def own_problem(name, objectives):
 def stored(label, compute):
     path = CACHE / f"{label}.npy"
     if not path.exists():
-        CACHE.mkdir(exist_ok=True)
+        CACHE.mkdir(parents=True, exist_ok=True)
         np.save(path, compute())
     return np.load(path)
 

@@ -59,5 +59,5 @@ def test_the_command_plays_its_scenes_in_workers_and_leaves_no_file(monkeypatch)
     assert "All kernels are compiled" in skerry("compile").stdout
     assert os.listdir() == []
     monkeypatch.setattr(rehearsal, "scenes", lambda: ["no such scene"])
-    with pytest.raises(KeyError):
+    with pytest.raises(RuntimeError, match="no such scene"):
         skerry("compile")

@@ -39,7 +39,8 @@ def build(out, compiling=COMPILE):
         entries = list(lowest)
         for level in LEVELS[1:]:
             print(f"Compiling {len(lowest)} kernels for {level}.", file=sys.stderr)
-            shares = [(__file__, *lowest[core :: usable_cores()]) for core in range(usable_cores())]
+            count = min(usable_cores(), len(lowest))
+            shares = [(__file__, *lowest[first::count]) for first in range(count)]
             entries += _compiled(site, work / level, level, *shares)
         shipped.mkdir()
         for entry in entries:

@@ -23,7 +23,7 @@ def line_of_progress(monkeypatch, capsys):
         monkeypatch.setattr(display, "seconds_since_compiling", lambda: compiled_ago)
         best = {"mass": 12345.678, "sag": 0.0123456789, "gain": -4.123105, "cost": 1}
         progress = SimpleNamespace(
-            seed=1, evaluations=1500, backend="local", front_size=1, best_objectives=best, workers=0,
+            seed=1, kind="generic", evaluations=1500, backend="local", front_size=1, best_objectives=best, workers=0,
             fraction=0.25, seconds_left=61.7, may_stop_early=may_stop_early,
         )  # fmt: skip
         with display.Display() as show:

@@ -42,6 +42,7 @@ def _calls_file(monkeypatch, tmp_path):
 
 def test_workers_share_the_evaluations_and_change_nothing_even_for_a_fitness_that_draws():
     def fitness(genome):
+        time.sleep(0.25 * (8 <= len(costly.calls()) < 16))  # long enough for progress to be shown in mid-round
         return {"loss": costly.slow(genome) + np.random.normal(), "first": genome[0]}
 
     problem, seen = Problem.per_genome(costly.SPACE, fitness), []

@@ -115,3 +115,14 @@ def test_without_a_budget_it_stops_once_the_front_stands_still():
     first, second = result.front.objectives.T
     assert (result.stopped_by, result.evaluations < 100_000) == ("convergence", True)
     assert np.median(second - (1 - np.sqrt(first))) < 1e-4
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_model_finds_a_front_within_200_evaluations(seed):
+    def fitness(genomes):
+        lag = np.square(genomes[:, 1:] - 0.3).sum(axis=1)
+        return genomes[:, 0] + lag, 1 - genomes[:, 0] + lag
+
+    front = run(Problem(Reals([0] * 8, 1), fitness, objectives=TWO), seed=seed, evaluations=200).front.objectives
+    assert np.median(front.sum(axis=1)) < 1.05  # on the true front it is 1, and at a random point 2.7
+    assert np.ptp(front[:, 0]) > 0.9
