@@ -18,6 +18,7 @@ from typing import Any
 
 from ....base.addresses import shown, without_secrets
 from ....base.errors import SkerryError
+from ....base.text import tell
 
 ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -34,6 +35,11 @@ def ray_session(address: str | None, processes: int) -> Iterator[bool]:
         _refuse_another_cluster(address)
         yield False
         return
+    tell(
+        f"Joining the Ray cluster at {shown(address)}."
+        if address
+        else "Starting a local Ray, which takes a few seconds."
+    )
     with contextlib.ExitStack() as stack:
         with _own_sigterm_handler_kept():
             stack.enter_context(_joined(address) if address else _started(processes))

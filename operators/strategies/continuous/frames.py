@@ -4,6 +4,7 @@ Bounds are often far wider than the answer is large. If the best point lies very
 begin in a part of the box that is about as large as that point is. They are free to leave it.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ class Frame(NamedTuple):
         return points
 
 
+@functools.lru_cache(maxsize=1)
 def zero_of(space: Box) -> Array:
     """Each variable's place nearest to zero in the cube, or NaN if it is not a plain real that comes near."""
     zero = -space.lower / np.where(space.lower < space.upper, space.upper - space.lower, np.nan)

@@ -13,7 +13,7 @@ from ....base.arrays import Array
 from ....base.kernels import inline, kernel
 from ....problems.compiled.random import normal
 from ..state import State, new_record, record_of
-from .matrices import add_scaled, dot, factorise, solve
+from .matrices import add_scaled, dot, factorise, inner, solve
 
 # `opened` counts the steps along the axes with which a region begins. `hoped` is the gain foreseen for a step.
 REGION = record_of("radius", "count", "best", "opened", "opening_best", "hoped", "has_missed", "is_rough")
@@ -137,7 +137,7 @@ def _squared_distance(one: Array, other: Array) -> float:
 def _rise(gradient: Array, curvature: Array, step: Array) -> float:
     total = 0.0
     for at in range(len(step)):
-        total += step[at] * (gradient[at] + dot(curvature[at], step) / 2)
+        total += step[at] * (gradient[at] + inner(curvature[at], step) / 2)
     return total
 
 
@@ -159,9 +159,8 @@ def _fit(region: Any, points: Array, values: Array, vectors: Array, curvature: A
             offsets[row, at] /= radius
         lengths[row] = dot(offsets[row], offsets[row])
         for other in range(row + 1):
-            product, even = dot(offsets[row], offsets[other]), lengths[row] * lengths[other]
+            product, even = inner(offsets[row], offsets[other]), lengths[row] * lengths[other]
             products[other, row] = OF_LEVEL + product * (OF_SLOPE + product) + OF_EVEN * even
-            products[row, other] = products[other, row]
         products[row, row] += (OF_NOISE + OF_CUBIC_TERM * product * product * product) * (
             1.0 if region.is_rough else TRUSTED
         ) + 1e-12 * products[row, row]
@@ -204,7 +203,7 @@ def _unspanned(offsets: Array, unknown: Array) -> int:
             return length - known
         _remove(unknown, offsets[widest], direction)
         for row in range(count):
-            squares[row] -= dot(offsets[row], direction) ** 2
+            squares[row] -= inner(offsets[row], direction) ** 2
     return 0
 
 
