@@ -1,6 +1,6 @@
 """How much sooner many islands reach a hard target than few, than independent runs, and than fcmaes.
 
-Time is the busiest island's evaluations. A problem's target is the median of what four islands reach with `HORIZON`
+Time is the busiest island's evaluations. A problem's target is the median of what four islands reach within a horizon of
 evaluations each. Arguments name other problems than `JUDGED`, on none of which the defaults were tried.
 """
 
@@ -18,9 +18,11 @@ import pygmo
 
 from skerry import Problem, Reals, evolve
 
-HORIZON = 40_000
+HORIZONS = [int(one) for one in os.environ.get("BENCH_HORIZONS", "40000 160000").split()]
+PEER_HORIZON = 40_000  # beyond which fcmaes takes hours
 SEEDS = range(1, 1 + int(os.environ.get("BENCH_SEEDS", 5)))
 SINGLE_RUNS = 32
+FIRST_GUESSES = 500  # a target that is met so soon lies at the centre of the box, and its problem does not count
 cached = joblib.Memory(os.environ.get("BENCH_CACHE"), verbose=0).cache
 
 
@@ -73,25 +75,25 @@ def made(name):
     return maker(*arguments)
 
 
-def run(name, islands, seed, target=None, **settings):
+def run(name, horizon, islands, seed, target=None, **settings):
     lower, upper, function = made(name)
-    problem, budget = Problem(Reals(lower, upper), function), HORIZON * (islands or 1)
+    problem, budget = Problem(Reals(lower, upper), function), horizon * (islands or 1)
     settings |= {"fitness": {"record": False}, "backend": "local"}
     return evolve(problem, seed=seed, islands=islands, evaluations=budget, target=target, **settings)
 
 
-def time_to(target, name, islands, seed, **settings):
+def time_to(target, name, horizon, islands, seed, **settings):
     """The island that meets the target stops there, and all are equally busy until then."""
-    result = run(name, islands, seed, target, **settings)
+    result = run(name, horizon, islands, seed, target, **settings)
     if result.best.objectives["loss"] > target:
         return math.inf
     return result.summary["island_evaluations"][result.best.island] if islands else result.evaluations
 
 
 @cached
-def independent(target, name, count):
+def independent(target, name, horizon, count):
     """The median time of the first of `count` runs of the default search, from a sample of single runs."""
-    times = np.array([time_to(target, name, None, seed) for seed in range(SINGLE_RUNS)])
+    times = np.array([time_to(target, name, horizon, None, seed) for seed in range(SINGLE_RUNS)])
     return float(np.median(np.random.default_rng(0).choice(times, (2001, count)).min(axis=1)))
 
 
@@ -120,21 +122,27 @@ def coordinated_retry(target, name, seed, budget):
     return reached
 
 
+def measured(name, horizon):
+    reached = np.median([run(name, horizon, 4, 100 + seed).best.objectives["loss"] for seed in SEEDS])
+    target = float(f"{reached + 1e-4 * abs(reached) + 1e-8:.5g}")
+    times = [np.median([time_to(target, name, horizon, count, seed) for seed in SEEDS]) for count in (4, 16, 64)]
+    times += [independent(target, name, horizon, 16), math.nan]
+    if horizon <= PEER_HORIZON:
+        times[-1] = np.median([coordinated_retry(target, name, seed, 16 * horizon) for seed in SEEDS]) / 16
+    print(name, target, *times, file=sys.stderr)
+    return name, target, *map(float, times)
+
+
 def main():
-    rows = []
-    for name in sys.argv[1:] or JUDGED:
-        reached = [run(name, 4, 100 + seed).best.objectives["loss"] for seed in SEEDS]
-        target = float(f"{np.median(reached) + 1e-4 * abs(np.median(reached)) + 1e-8:.5g}")
-        times = [float(np.median([time_to(target, name, count, seed) for seed in SEEDS])) for count in (4, 16, 64)]
-        peer = np.median([coordinated_retry(target, name, seed, 16 * HORIZON) for seed in SEEDS])
-        rows.append((name, target, *times, independent(target, name, 16), float(peer / 16)))
-        print(*rows[-1], file=sys.stderr)
-    header = ("", "Target", "4 islands", "16", "64", "16 independent runs", "fcmaes, all its evaluations / 16")
-    harness.show("Evaluations of the busiest island to the target", header, rows)
-    four, sixteen, many, apart, peer = np.log(np.minimum([row[2:] for row in rows], HORIZON)).mean(axis=0)
-    ratios = np.exp([four - sixteen, sixteen - many, apart - sixteen, peer - sixteen]).tolist()
-    header = ("16 against 4", "64 against 16", "16 against independent runs", "16 against fcmaes")
-    harness.show(f"Times sooner: geometric means, with a miss counted as {HORIZON:,}", header, [ratios])
+    for horizon in HORIZONS:
+        rows = [measured(name, horizon) for name in sys.argv[1:] or JUDGED]
+        header = ("", "Target", "4 islands", "16", "64", "16 independent runs", "fcmaes, all its evaluations / 16")
+        harness.show(f"Evaluations of the busiest island to the target, within {horizon:,}", header, rows)
+        hard = [row[2:] for row in rows if row[2] > FIRST_GUESSES]
+        four, sixteen, many, apart, peer = np.log(np.minimum(hard, horizon)).mean(axis=0)
+        ratios = np.exp([four - sixteen, sixteen - many, apart - sixteen, peer - sixteen]).tolist()
+        header = ("16 against 4", "64 against 16", "16 against independent runs", "16 against fcmaes")
+        harness.show(f"Times sooner: geometric means of {len(hard)}, with a miss at the horizon", header, [ratios])
 
 
 if __name__ == "__main__":

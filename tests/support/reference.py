@@ -12,7 +12,8 @@ PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 OPENING = """# Reference
 
 This page is made from the code. `help(skerry.evolve)` and `skerry list NAME` say more, and
-[Run files](run-files.md) explains the keys that are not an operator's own. A setting without a value is unset by default.
+[Run files](run-files.md) explains the keys that are not an operator's own.
+A setting without a value is unset by default.
 """
 ONLY_MADE = ("Binary", "Bits", "Choice", "Law", "Permutations", "Segments", "Variables")  # their members serve Skerry
 FAMILIES = ("classify", "panel")  # problems that share their settings with others
