@@ -22,7 +22,7 @@ def names_in(text: str) -> list[str]:
 
 
 def parse_formula(text: str, variables: Sequence[str], functions: Mapping[str, str]) -> Expression:
-    """As `as_text` writes it; `^` and `pi` are understood too. `functions` gives the head for each name.
+    """As `as_text` writes it; `^`, `e^`, `pi` and `log10` are understood too. `functions` has each name's head.
 
     Raises:
         SkerryError: If it is no formula, or has an unknown name.
@@ -50,13 +50,20 @@ def parse_formula(text: str, variables: Sequence[str], functions: Mapping[str, s
             case ast.UnaryOp(op=ast.USub(), operand=inner):
                 value = read(inner)
                 return ("number", -value[1]) if value[0] == "number" else ("neg", value)
+            case ast.BinOp(left=ast.Name(id=name), op=ast.Pow(), right=right) if (
+                words[int(name[1:])] == "e" and "e" not in variables and "exp" in functions
+            ):
+                return (functions["exp"], read(right))
             case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _OPERATORS:
                 return (_OPERATORS[type(operator)], read(left), read(right))
             case ast.Compare(left=left, ops=[comparison], comparators=[right]) if type(comparison) in _COMPARISONS:
                 head, direction = _COMPARISONS[type(comparison)]
                 return (head, *(read(left), read(right))[::direction])
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                if (word := words[int(name[1:])]) not in functions:
+                if (word := words[int(name[1:])]) in {"log2", "log10"} - set(functions) and "log" in functions:
+                    log = functions["log"]
+                    return ("quotient", (log, *map(read, arguments)), (log, ("number", float(word[3:]))))
+                if word not in functions:
                     raise unknown("function", word, functions)
                 return (functions[word], *map(read, arguments))
         raise ValueError(node)

@@ -53,7 +53,10 @@ def fit_form(
         fit = even.under(floors[noise], even.values(found[best][None])[0] / unit)
         constants = fit.rounded(fit.settled(found[best][None, len(linear) :]))
         if fit.error(constants) == np.inf:
-            raise SkerryError("The form is undefined in some row for all constants tried. Check its divisors.")
+            zeros = "".join(f" {name!r} goes down to {one.min():g}." for name, one in columns.items() if one.min() <= 0)
+            raise SkerryError(
+                f"The form is undefined in some row for all constants tried. Check its divisors and logarithms.{zeros}"
+            )
         errors_by_name = dict(zip([*linear, *curved], fit.standard_errors(constants), strict=True))
     by_name = dict(zip([*linear, *curved], constants.tolist(), strict=True))
     return FittedForm(
@@ -109,13 +112,25 @@ class _Fit:
         errors = _squares(small.completed(starts)[1])
         for count, steps in STAGES:
             starts, errors = small.descended(starts[np.argsort(errors, kind="stable")[:count]], steps)
-        return starts[_ranked(small.completed(starts)[0], errors)[:2]]
+        return starts[small.ranked(small.completed(starts)[0], errors)[:2]]
 
     def settled(self, starts: Array) -> Array:
         """All constants of the best fit from these starts."""
         curved, errors = self.descended(starts, FINAL_STEPS if self.curved else 0)
         constants = self.completed(curved)[0]
-        return np.asarray(constants[_ranked(constants, errors)[0]])
+        return np.asarray(constants[self.ranked(constants, errors)[0]])
+
+    def ranked(self, constants: Array, errors: Array) -> Array:
+        """Best first. Of equals, the smoothest, since a faster wave meets evenly spaced rows just as well.
+
+        Then, as with either sign of a width, the one with fewer minus signs, or the smaller.
+        """
+        is_best = errors <= errors.min() * (1 + 1e-6) + 1e-24
+        nudged = replace(self, columns={name: one + 1e-6 * np.ptp(one) for name, one in self.columns.items()})
+        slopes = _squares(nudged.values(constants) - self.values(constants))
+        is_best &= slopes <= 1.01 * slopes[is_best].min()
+        sizes, minuses = np.abs(constants).sum(axis=1), (constants < 0).sum(axis=1)
+        return np.lexsort([np.where(is_best, sizes, errors), minuses * is_best, ~is_best])
 
     def descended(self, curved: Array, steps: int) -> tuple[Array, Array]:
         """With their squared errors."""
@@ -158,7 +173,7 @@ class _Fit:
             slopes.append(((above - below) / (2 * nudge) * self.factors)[None])
         noise, found = math.sqrt(self.error(constants) / (len(self.targets) - len(constants))), []
         for place, slope in enumerate(slopes):
-            own = _squares(_projected(slopes[:place] + slopes[place + 1 :], slope)[1])[0]
+            own = _squares(_projected(slopes[:place] + slopes[place + 1 :], slope, DEPENDENT)[1])[0]
             found.append(
                 float(f"{noise / math.sqrt(own):.4g}") if DEPENDENT**2 * _squares(slope)[0] < own < np.inf else None
             )
@@ -188,25 +203,17 @@ def _draws(count: int, columns: list[Array]) -> Array:
     return np.asarray(np.where(random.random(shape) < 0.2, cells, drawn) * random.choice([1, 1, 1, -1], shape))
 
 
-def _ranked(constants: Array, errors: Array) -> Array:
-    """Best first, and of equals, such as with either sign of a width, the one with fewer minus signs, or smaller."""
-    is_best = errors <= errors.min() * (1 + 1e-6) + 1e-24
-    return np.lexsort(
-        [np.where(is_best, np.abs(constants).sum(axis=1), errors), (constants < 0).sum(axis=1) * is_best, ~is_best]
-    )
-
-
 def _squares(misses: Array) -> Array:
     return np.asarray(np.nan_to_num((misses * misses).sum(axis=-1), nan=np.inf, posinf=np.inf))
 
 
-def _projected(vectors: list[Array], wanted: Array) -> tuple[Array, Array]:
+def _projected(vectors: list[Array], wanted: Array, least: float = DEPENDENT**2) -> tuple[Array, Array]:
     """Least squares in each row of `wanted` by Gram and Schmidt: the (rows, vectors) weights, and what is left."""
     rests, count = [*vectors, wanted], len(vectors)
     shares = np.zeros((count, count + 1, len(wanted)))
     for first in range(count):
         length = _squares(rests[first])
-        length[length <= DEPENDENT**4 * _squares(vectors[first])] = np.inf
+        length[length <= least**2 * _squares(vectors[first])] = np.inf
         for later in range(first + 1, count + 1):
             shares[first, later] = (rests[first] * rests[later]).sum(axis=1) / length
             rests[later] = rests[later] - shares[first, later, :, None] * rests[first]

@@ -24,6 +24,7 @@ class Judge(NamedTuple):
     evidence: int  # the rows that count towards a price
     exact: float  # the error that is all rounding
     probes: Array  # see `probes_of`
+    constants: int = 0  # that were fitted, if not all that the tree shows
 
 
 @kernel
@@ -40,7 +41,7 @@ def free_constants(tree: Array) -> Array:
 @kernel
 def priced(error: float, tree: Array, judge: Judge) -> float:
     """Infinite for a tree with more constants than the rows can bear. An exact one pays nothing."""
-    share, waves = free_share(np.count_nonzero(free_constants(tree)), judge.rows), 0
+    share, waves = free_share(judge.constants or np.count_nonzero(free_constants(tree)), judge.rows), 0
     if not share or error <= judge.exact:
         return error if share else np.inf
     for place in range(1, tree[0] + 1):

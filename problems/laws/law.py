@@ -209,8 +209,9 @@ class Law(CompiledProblem, KeepsStarts):
         errors = np.maximum(errors * (unit**2 / self.variance), 2 * self.exact)
         return np.where(((plain <= self.exact) | (plain == np.inf))[:, None], plain[:, None], errors)
 
-    def _worth(self, trees: Array) -> Array:
-        errors = judged(self._errors(trees, FINAL_ROWS).min(axis=1), trees, self._final_judge, self.measured.own)
+    def _worth(self, trees: Array, constants: int = 0) -> Array:
+        judge = self._final_judge._replace(constants=constants)
+        errors = judged(self._errors(trees, FINAL_ROWS).min(axis=1), trees, judge, self.measured.own)
         logarithms, sizes = self.scale(np.column_stack([errors * self.variance, trees[:, 0]])).T
         return np.asarray(-self.judge.evidence / 2 * logarithms - NODE_PRICE * (sizes - 1))
 

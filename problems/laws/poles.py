@@ -7,7 +7,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
 from ..compiled.random import generator, random_state
-from ..spaces.trees.nodes import ABS, ADD, EXPONENTIAL, LN, MUL, POW, QUOTIENT, ROOT, SQUARE, SUB
+from ..spaces.trees.nodes import ABS, ADD, COS, EXPONENTIAL, LN, MUL, POW, QUOTIENT, ROOT, SIN, SQUARE, SUB
 from ..spaces.trees.programs import BLOCK, FACTOR, SLOT, kind_of, link, load_tree, run_block, table_of
 
 NEAR_ZERO = 0.02  # of a sum's least size in the rows themselves
@@ -19,6 +19,7 @@ def probes_of(columns: Array, blocks: int) -> Array:
     """A table with a block of the rows, `blocks` between pairs of rows, and twice as many in their box.
 
     A column that depends on another stays between rows throughout, since no data may be possible in its corners.
+    In the place of targets stands the widest angle that the distinct rows can follow, at half a turn each.
     """
     random, rows, count = generator(random_state("probes")), columns.shape[1], blocks * BLOCK
     one, other = (columns[:, random.integers(rows, size=3 * count)] for _ in range(2))
@@ -30,8 +31,8 @@ def probes_of(columns: Array, blocks: int) -> Array:
     between[is_free, count:] = np.clip(low + places * (high - low), low, high)[is_free]
     is_test = ((columns == low) | (columns == high)).all(axis=1)
     between[is_test] = one[is_test]
-    nothing = np.zeros(BLOCK + 3 * count)
-    return table_of(np.hstack([columns[:, np.arange(BLOCK) % rows], between]), nothing, nothing)
+    widest = np.full(BLOCK + 3 * count, math.pi * (np.unique(columns, axis=1).shape[1] - 1))
+    return table_of(np.hstack([columns[:, np.arange(BLOCK) % rows], between]), widest, np.zeros_like(widest))
 
 
 def _are_dependent(columns: Array) -> Array:
@@ -57,12 +58,18 @@ def _divisor_of(program: Array, links: Array, node: int) -> int:
 
 @kernel
 def has_pole(tree: Array, probes: Array, program: Array, links: Array, work: Array, own: int) -> bool:
-    """Whether a divisor reaches or nears zero at any probe, or the tree is undefined between two rows."""
+    """Whether a divisor reaches or nears zero at any probe, or the tree is undefined between two rows.
+
+    A wave of over half a turn a row is as wild between them: on evenly spaced rows it stands in for a slower one.
+    """
     count = load_tree(tree.reshape(1, -1), 0, program)
     link(program, count, links)
     found, is_needed = np.full((count, 4), np.inf), np.zeros(count, np.bool_)
+    is_phase = np.zeros(count, np.bool_)
     for node in range(count - 1, -1, -1):
         found[node, HIGH], kind = -np.inf, kind_of(program, node)
+        if kind in (SIN, COS):
+            is_phase[links[node, 0]] = True
         divisor = _divisor_of(program, links, node)
         if divisor >= 0:
             is_needed[divisor] = True
@@ -75,7 +82,7 @@ def has_pole(tree: Array, probes: Array, program: Array, links: Array, work: Arr
             if is_between and not abs(work[(count - 1) * SLOT + at]) < np.inf:
                 return True
         for node in range(count):
-            if not is_needed[node]:
+            if not (is_needed[node] or is_phase[node]):
                 continue
             low, high, least = found[node, LOW], found[node, HIGH], np.inf
             for at in range(BLOCK):
@@ -88,6 +95,6 @@ def has_pole(tree: Array, probes: Array, program: Array, links: Array, work: Arr
         kind = kind_of(program, node)
         vanishes = found[node, LOW] <= 0 <= found[node, HIGH] and kind != EXPONENTIAL
         vanishes |= kind in (ADD, SUB) and found[node, BETWEEN] < NEAR_ZERO * found[node, IN_ROWS]
-        if is_needed[node] and vanishes:
+        if (is_needed[node] and vanishes) or (is_phase[node] and found[node, HIGH] - found[node, LOW] > probes[-2, 0]):
             return True
     return False

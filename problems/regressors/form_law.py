@@ -1,6 +1,8 @@
 """The user's own formula for a column, beside what a short search for a law finds."""
 
 import functools
+import math
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +14,7 @@ from ..formulas.expression import HEADS, LEAVES, Expression, substituted
 from ..formulas.notation import as_text
 from ..formulas.parsing import names_in, parse_formula
 from ..laws.form import FittedForm, fit_form
-from ..laws.law import FUNCTIONS, MAX_NODES, MOST_NODES
+from ..laws.law import FUNCTIONS, MAX_NODES, MOST_NODES, NODE_PRICE
 from ..tables.features import Features
 from ..tables.table import Table, name_key
 from .options import RegressorOptions
@@ -34,7 +36,8 @@ class Form(NamedTuple):
         """It may start with the target's name and an equals sign."""
         left, equals, right = text.partition("=")
         text = right if equals and name_key(left.strip(' "')) == name_key(target) else text
-        names = [name for name in names_in(text) if name != "pi" or name in table.columns]
+        known = ["pi"] if re.search(r"\be\b(?!\s*(\^|\*\*))", text) else ["pi", "e"]  # if it is only ever a base
+        names = [name for name in names_in(text) if name not in known or name in table.columns]
         if target in names:
             raise SkerryError(f"The form names the target {target!r}. Write only what it equals.")
         own = {name: name for name in names if name in table.columns}
@@ -93,6 +96,11 @@ class FormLaw(TableLaw):
         parts = [(trees, self.recorded(trees, [self._fitted.noise])), *filter(None, [super().kept(initial)])]
         return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
+    def _worth(self, trees: Array, constants: int = 0) -> Array:
+        """A number that the user wrote, such as 2 * pi, uses up no row, and nor does a name's second use."""
+        is_form = np.array_equal(trees, self._written[1][None])
+        return super()._worth(trees, max(len(self.form.constants), 1) if is_form else constants)
+
     def preference(self, objectives: Array) -> Array:
         return np.asarray((objectives != self.evaluate(self._written[1][None])).any(axis=1) * 1.0)
 
@@ -103,12 +111,13 @@ class FormLaw(TableLaw):
         return len(self.form.constants) - 1 if np.array_equal(genome, self._written[1]) else super().freedom(genome)
 
     def describe(self, genome: Array) -> dict[str, Any]:
-        """The form has its text as `form`, and `constants`."""
+        """The form has its text as `form`, `constants`, and the `node_price` that its worth has paid."""
         if not np.array_equal(genome, self._written[1]):
             return super().describe(genome)
         values, errors, _ = self._fitted
         constants = {name: {"value": values[name], "standard_error": errors[name]} for name in values}
-        return super().describe(genome) | {"form": as_text(self.form.expression), "constants": constants}
+        form = as_text(self.form.expression).replace(repr(math.pi), "pi")
+        return super().describe(genome) | {"form": form, "constants": constants, "node_price": NODE_PRICE}
 
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | {"evaluations": EVALUATIONS}

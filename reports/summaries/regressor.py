@@ -44,7 +44,7 @@ def _formula(best: "Solution") -> list[Block]:
 
     lines = legend(best)
     if best.get("worth", 0) is None:
-        lines.append("It has a pole within the data, or over half as many constants as rows, so trust it little.")
+        lines.append("It has a pole, too fast a wave, or over half as many constants as rows, so trust it little.")
     elif "exact_error" in best and best["objectives"]["error"] <= best["exact_error"]:
         lines.append("It fits the training rows exactly.")
     elif best["train_unexplained"] < ALL_BUT_EXACT:
@@ -71,7 +71,9 @@ def _form(result: "Result") -> list[Block]:
     ]
     rival = max(result.front, key=lambda one: one["worth"] or 0)
     verdict = "A short search found no law that does clearly better."
-    if (rival["worth"] or 0) > (best["worth"] or 0) + CLEARLY_WORTHIER:
+    # No search chose the form's nodes, so the same curve in fewer of them is no better.
+    refund = best.get("node_price", 0) * max(best["size"] - rival["size"], 0)
+    if (rival["worth"] or 0) > (0 if best["worth"] is None else best["worth"] + refund) + CLEARLY_WORTHIER:
         verdict = f"A short search found a law of {rival['size']} nodes that is worth more, with {_brief(rival)}"
     return [Table(f"The constants of {best['form']}", ("", "value", "standard error"), rows), verdict]
 

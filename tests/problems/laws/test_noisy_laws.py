@@ -33,6 +33,8 @@ def test_noise_that_grows_with_the_value_does_not_hide_the_law():
         ("exp(0.001 / (x - 2.501))", True),
         ("1 / ((x - 2.5)**2 + 1e-5)", True),
         ("(x + y - 2.1)**-2", True),  # in a corner that has no row
+        ("sin(20 * x)", True),  # more turns than the rows can show
+        ("sin(3 * x)", False),
         ("1 / ((x - 2.5)**2 + 0.3)", False),
         ("log(x) / (y - 0.9)", False),
         ("1 / (z - x)", False),  # z follows x, so that their corners cannot occur
@@ -84,6 +86,32 @@ def test_a_form_is_fitted_without_a_start_and_says_what_the_data_do_not_fix():
     constants = model.fit(x[:, None], y).constants_
     assert [constants[name]["value"] for name in ("at", "width", "base")] == pytest.approx([532.1, 8.5, 40])
     assert [name for name, one in constants.items() if one["standard_error"] is None] == ["a", "b"]
+
+
+def test_a_form_takes_the_slowest_of_the_waves_that_meet_evenly_spaced_rows():
+    x = np.arange(24.0)
+    y = 10 + 3 * np.sin(0.2618 * x + 1) + np.random.default_rng(0).normal(0, 0.2, 24)
+    model = FormulaRegressor(form="m + a * cos(2 * pi * (x0 - p) / T)", generations=1, random_state=1)
+    assert model.fit(x[:, None], y).constants_["T"]["value"] == pytest.approx(24, rel=0.05)
+
+
+def test_a_form_is_read_as_in_a_textbook_and_is_not_beaten_by_its_own_curve():
+    kelvin = np.linspace(290, 380, 14)
+    rate = 3e9 * np.exp(-7800 / kelvin) * np.random.default_rng(0).normal(1, 0.03, 14)
+    table, found = saved_columns({"T": kelvin, "k": rate}), []
+    options = ("--target", "k", "--test-size", 0, "--seed", 1, "--generations", 20, "--backend", "local")
+    for run, form in enumerate(["A * e^(-E / (8.314 * T))", "A * e^(-E * log10(100) / (2 * c * T))"]):
+        printed = skerry("regress", table, *options, "--form", form, "--out", run).stdout
+        assert "no law that does clearly better" in printed
+        found.append(json.loads(skerry("show", run, "--json").stdout)["best"]["constants"])
+    assert found[0]["E"]["value"] == pytest.approx(7800 * 8.314, rel=0.02)
+    assert found[1]["E"]["value"] / found[1]["c"]["value"] == pytest.approx(7800, rel=0.02)
+    assert found[1]["A"] == pytest.approx(found[0]["A"], rel=0.06)  # though the other two are not fixed
+
+
+def test_an_undefined_form_names_the_column_that_reaches_zero():
+    with pytest.raises(SkerryError, match="'x0' goes down to 0"):
+        FormulaRegressor(form="a / (1 + (b / x0)^n)", generations=1).fit(DOSE[:, None] - 0.02, RATE)
 
 
 @pytest.mark.parametrize(
