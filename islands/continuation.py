@@ -97,6 +97,9 @@ class Continuation:
         if shown and not self._has_new_rules:
             standing = shown.best["constraint_violation"], shown.best["weighted_sum"]
             beginning = replace(beginning, shown_evaluations=shown.evaluations, shown_standing=standing)
+            if last := beginning.checkpoint:  # what lies between the two is replayed, and has had its time
+                state = replace(last.state, seconds=max(last.state.seconds, shown.summary["seconds"]))
+                beginning = replace(beginning, checkpoint=replace(last, state=state))
         if shown and shown.is_finished:
             shown.summary["is_being_extended"] = True
             folder.write_table(INTERIM, shown.as_one_table())

@@ -36,6 +36,8 @@ from .settings.schema import MAX_ISLANDS, Batch
 
 OMITTED: Any = ...
 OVERDUE = 4  # times as many results as are outstanding, after which no round waits for one that was asked for before
+SMALL_SPACE = 1000  # genomes
+MOST_REMEMBERED = 10_000  # of those that were told, which are then no spare ones
 
 _by_folder: "weakref.WeakValueDictionary[str, Optimizer]" = weakref.WeakValueDictionary()
 
@@ -94,6 +96,8 @@ class Optimizer:
         self._last_asked: list[Row] = []
         self._asked_at: dict[Row, tuple[float, int]] = {}  # of the outstanding genomes: the time, and `_told`
         self._told = 0
+        self._measured: set[bytes] = set()
+        weakref.finalize(self, self._stack.close)  # at the program's end too, while its modules are still there
         self._is_open = False
         self._result: Result | None = None
         with self._closed_on_error():
@@ -128,7 +132,7 @@ class Optimizer:
         """The genomes to evaluate next, as a batch fitness would get them.
 
         Without `n` they are the search's next round, and the same until it is told. With `n` they are so many that
-        are not outstanding yet: fewer, or none, only where the budget or the space has no more.
+        are not outstanding yet: fewer, or none, only near the end of the budget, or in a small space.
         """
         if not self._is_open:
             raise SkerryError("The optimizer is done or closed, so there is nothing to ask for. Call result().")
@@ -163,8 +167,8 @@ class Optimizer:
             packed, values = self._parsed(genomes, values)
         else:
             raise SkerryError("The optimizer is done or closed. Pass further results to a new one as earlier=.")
-        if isinstance(values, list) and len(values) == len(packed):
-            values = Answers(np.nan if value is None else value for value in values)
+        if isinstance(values := _none_as_nan(values), list) and len(values) == len(packed):
+            values = Answers(values)
         if len(packed):
             found = complete(self.problem, assess_constraints(self.problem, packed), values)
             found = self._runner.evaluator.caller.settled(self.problem, packed, found)
@@ -224,7 +228,9 @@ class Optimizer:
             if passed >= 0 and runner.go_on(one, Haste.ANYWAY if is_overdue else Haste.IF_ABLE):
                 self._go_on()
                 return self._is_open
-        known = {genome.tobytes() for genome in self._genomes(self._open_rows())}
+        if self.problem.space.size_up_to(SMALL_SPACE) <= SMALL_SPACE and not self.problem.noisy:
+            return False  # the search itself would soon ask for any spare genome
+        known = {genome.tobytes() for genome in self._genomes(self._open_rows())} | self._measured
         for one in rounds[::-1] if plan.is_allocated or not plan.budget else ():
             assert one.arrival
             leeway = one.round.request.leeway
@@ -253,10 +259,11 @@ class Optimizer:
 
     def _rows_for(self, genomes: Array) -> list[Row]:
         """Each genome's place among the open ones, outstanding ones first. Those without one are added to a round."""
-        places = defaultdict(list)
-        for one in sorted(self._open_rows(), key=lambda one: one not in self._asked_at):
-            places[one.home.round.request.genomes[one.row].tobytes()].append(one)
-        rows = [own.pop(0) if (own := places[genome.tobytes()]) else None for genome in genomes]
+        places, decode = defaultdict(list), self.problem.space.decode  # several codes may stand for one value
+        candidates = sorted(self._open_rows(), key=lambda one: one not in self._asked_at)
+        for one, genome in zip(candidates, decode(self._genomes(candidates)), strict=True):
+            places[genome.tobytes()].append(one)
+        rows = [own.pop(0) if (own := places[genome.tobytes()]) else None for genome in decode(genomes)]
         if others := [place for place, one in enumerate(rows) if one is None]:
             hosts = [one for one in self._runner.at_home if one.job]
             if not hosts:
@@ -274,6 +281,8 @@ class Optimizer:
         waits = np.array([now - self._asked_at.pop(one, (now, 0))[0] for one in rows])
         found.seconds, self._last_asked = np.maximum(waits / len(rows), COSTLY_SECONDS), []
         self._told += len(rows)
+        if len(self._measured) < MOST_REMEMBERED:
+            self._measured.update(genome.tobytes() for genome in self._genomes(rows))
         for place, one in enumerate(rows):
             places[one.home].append(place)
         for home, own in places.items():
@@ -310,6 +319,14 @@ class Optimizer:
         except BaseException:
             self.close()
             raise
+
+
+def _none_as_nan(values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.dtype == object:
+        values = values.tolist()
+    if type(values) in (list, tuple):
+        return type(values)(map(_none_as_nan, values))
+    return np.nan if values is None else values
 
 
 class _ToldProblem(Problem):

@@ -58,7 +58,8 @@ class Run:
                 self._say_what_cores_it_can_use()
             state = yield from self._search()
         plan = plan.with_noise(state.noise)
-        if state.stopped_by not in ("time", "callback") and any(island.late for island in state.islands):
+        waits = self.runner.pool.is_by_hand or state.stopped_by not in ("time", "callback")
+        if waits and any(island.late for island in state.islands):
             segment, state = yield from wait_for_late(plan, self.runner, state)
             recorder.record(segment, state, [])
             self._settled_at = time.monotonic()
@@ -96,9 +97,12 @@ class Run:
         side_by_side = max(plan.batch_at(plan.last_generation), 1 if plan.has_one_leader else plan.run.islands)
         allowed = pool.size if pool.is_elsewhere else where.spare_cores if plan.is_built_in else 1
         if (usable := min(cores, side_by_side, allowed)) < cores:
-            options = [f"--islands {cores}"] * (side_by_side < cores)
-            options += ["--workers all"] * (not (pool.backend == "ray" and not where.workers) and allowed < cores)
-            tell(f"This run can use {usable} of {cores} cores. {' '.join(options) or '--workers all'} would use more.")
+            islands = f"--islands {cores}" * (side_by_side < cores and not self._first.islands)
+            if islands and (plan.is_built_in or (pool.backend == "ray" and not where.workers)):
+                remedy = f"{islands} would use more"
+            else:
+                remedy = "--workers all would use more" + f", with {islands} for a quick fitness" * bool(islands)
+            tell(f"This run can use {usable} of {cores} cores. {remedy}.")
 
     def _search(self) -> Generator[None, None, RunState]:
         plan, runner, recorder = self.plan, self.runner, self.recorder

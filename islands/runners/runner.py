@@ -101,7 +101,8 @@ class Runner:
 
     def submit(self, job: Job) -> None:
         """Take on a job."""
-        self._deadline = self._clock() + job.seconds_left
+        if not self.pool.is_by_hand:  # what a user has set out to measure cannot be called off
+            self._deadline = self._clock() + job.seconds_left
         # The earliest segment goes first, so that little work is done past a stop.
         heapq.heappush(self._queue, (job.until, job.island, job))
 

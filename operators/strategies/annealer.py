@@ -15,7 +15,7 @@ from ..population import Brood, Population
 from ..roles import Context
 from .annealing.bit_moves import BIT_MOVES, bit_tables
 from .annealing.chain import Kernels, Tables, kernels_for
-from .annealing.choice_moves import CHOICE_MOVES, choice_tables, combinations_up_to, is_all_choices
+from .annealing.choice_moves import CHOICE_MOVES, choice_tables, is_all_choices
 from .annealing.order_moves import ORDER_MOVES, order_tables
 from .annealing.recall import REMEMBERED, empty_table
 from .annealing.state import CHAIN, NOTE_COLUMNS
@@ -118,7 +118,7 @@ class Annealer(PackedStrategy):
             tables = order_tables(space)
             kinds = len(ORDER_MOVES.kinds)
             first, last, smallest = min(2.5 / space.length, 0.1), min(0.1 / space.length, 0.01), SMALLEST_ROUND
-        size = combinations_up_to(space, REMEMBERED) if isinstance(space, Variables) else space.size_up_to(REMEMBERED)
+        size = space.size_up_to(REMEMBERED)
         size, first = np.inf if is_noisy else size, self.first_acceptance or first
         chain = new_record(
             CHAIN, length=space.length, space_size=size, is_noisy=is_noisy,

@@ -1,5 +1,6 @@
 """Vectors of real or whole numbers between bounds."""
 
+import math
 from collections.abc import Container
 from typing import Any, ClassVar
 
@@ -65,6 +66,10 @@ class Box(Space):
     def text(self, genome: Array, unknown: Container[int] = ()) -> str:
         """With a question mark for each variable whose place is `unknown`."""
         return " ".join("?" if at in unknown else str(one) for at, one in enumerate(genome.tolist()))
+
+    def size_up_to(self, limit: int) -> float:
+        size = math.prod(np.where(self.kinds >= WHOLE, self.upper - self.lower + 1, np.inf).tolist())
+        return int(size) if size <= limit else np.inf
 
     def sample(self, random: Array, count: int) -> Array:
         return _between(random, count, self.lower, self.upper, self.is_whole)

@@ -33,6 +33,10 @@ class Space(ABC):
     def encode(self, genomes: Any) -> Array:
         """Pack genomes that come from a user, raising `SkerryError` if they are not of this space."""
 
+    def size_up_to(self, limit: int) -> float:
+        """How many genomes there are, or infinity if they are more than `limit`, or not known."""
+        return np.inf
+
     def canonical(self, genomes: Array) -> Array:
         """Packed genomes in the one form that stands for all those of the same meaning."""
         return genomes

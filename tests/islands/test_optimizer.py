@@ -1,8 +1,27 @@
+import sys
+import time
+
 import numpy as np
 import pytest
-from helpers import MIXED_ISLANDS, assert_same_run, sphere, trade_off
+from helpers import MIXED_ISLANDS, assert_same_run, in_new_process, sphere, trade_off
 
-from skerry import Bits, Choice, Integer, Optimizer, Permutations, Problem, Real, Reals, SkerryError, Variables, evolve
+from skerry import (
+    Binary,
+    Bits,
+    Choice,
+    Gray,
+    Integer,
+    Integers,
+    Optimizer,
+    Permutations,
+    Problem,
+    Real,
+    Reals,
+    Segments,
+    SkerryError,
+    Variables,
+    evolve,
+)
 
 SPACE = sphere().space
 
@@ -201,3 +220,34 @@ def test_genomes_and_values_that_do_not_fit_are_refused_and_change_nothing(genom
     with pytest.raises(SkerryError, match=message):
         optimizer.tell(genomes, values)
     assert_same_run(driven(optimizer, sphere().function).result(), evolve(sphere(), seed=2, evaluations=100))
+
+
+def test_a_value_that_has_several_codes_is_recognised():
+    optimizer = Optimizer(Segments(Binary(1, 20, whole=True), Gray(-5, 5)), seed=1, evaluations=200)
+    assert len(work_through(optimizer, lambda genome: float(genome.sum()), [])) == optimizer.result().evaluations == 200
+
+
+@pytest.mark.parametrize("space", [Permutations(3), Bits(6), Integers([0, 0], [3, 3])], ids=repr)
+def test_no_genome_of_a_small_space_is_paid_for_twice(space):
+    optimizer, paid = Optimizer(space, seed=1, evaluations=200, noisy=False), []
+    work_through(optimizer, lambda genome: paid.append(genome.tobytes()) or float(genome @ range(len(genome))), [])
+    assert len(paid) == len(set(paid))
+
+
+def test_past_its_time_it_still_takes_what_is_outstanding():
+    optimizer = Optimizer(SPACE, seed=1, seconds=0.05)
+    told, result = work_through(optimizer, lambda genome: time.sleep(0.002) or genome.sum(), []), optimizer.result()
+    assert (result.stopped_by, result.evaluations, len(result.table("evaluations"))) == ("time", len(told), len(told))
+
+
+@pytest.mark.parametrize("values", [np.array([[1, 2], None], object), [(1, 2), (1, None)], ([1, 1], [2, None])])
+def test_none_is_a_failure_wherever_it_stands(values):
+    optimizer = Optimizer(SPACE, objectives=("a", "b"), seed=1, evaluations=2)
+    optimizer.tell(optimizer.ask(2), values)
+    assert optimizer.result().summary["failed_evaluations"] == 1
+
+
+def test_a_program_may_end_without_closing_it():
+    program = "from skerry import *; o = Optimizer(Bits(30), out='run'); o.tell(o.ask(3), [1, 2, 3])"
+    assert "Traceback" not in in_new_process("-c", program, command=[sys.executable]).stderr
+    assert Optimizer(Bits(30), out="run").result().evaluations == 3

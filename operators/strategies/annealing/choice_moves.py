@@ -1,7 +1,5 @@
 """The annealer's moves on variables that are all choices. Their tables are the `sweep` and the numbers of `options`."""
 
-import math
-
 import numpy as np
 
 from ....base.arrays import Array
@@ -24,12 +22,6 @@ ATTEMPTS = 8  # to find a partner
 def is_all_choices(space: Variables) -> bool:
     """Whether every variable is a choice that always exists."""
     return not len(space.rules) and bool((space.kinds == CHOICE).all())
-
-
-def combinations_up_to(space: Variables, limit: int) -> float:
-    """How many genomes there are, or infinity if more than `limit`."""
-    count = math.prod(int(last) + 1 for last in space.upper)
-    return count if count <= limit else np.inf
 
 
 def choice_tables(space: Variables) -> Tables:

@@ -252,3 +252,12 @@ def test_a_program_with_an_environment_of_its_own_ends_with_a_finished_run():
     here = os.getpid()
     pids = evolve(Problem.per_genome(Reals([0], 1), starting), evaluations=2, workers=1).table("evaluations")["pid"]
     wait_for(lambda: not any(guard.is_running(int(pid)) for pid in pids.to_pylist()))
+
+
+@pytest.mark.usefixtures("_eager_to_spread")
+def test_a_run_that_shows_its_progress_names_the_options_that_would_use_all_cores(capsys, monkeypatch):
+    monkeypatch.setattr(run, "usable_cores", lambda: 2)
+    evolve(sphere(), seed=1, evaluations=20, progress=True, out="run")
+    assert "1 of 2 cores. --workers all would use more, with --islands 2 for a quick" in capsys.readouterr().err
+    evolve("rosenbrock", seed=1, evaluations=20, progress=True)
+    assert "1 of 2 cores. --islands 2 would use more." in capsys.readouterr().err
