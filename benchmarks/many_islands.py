@@ -1,7 +1,7 @@
 """How much sooner many islands reach a hard target than few, than independent runs, and than fcmaes.
 
-Time is the busiest island's evaluations. A problem's target is the median of what four islands reach within a horizon of
-evaluations each. Arguments name other problems than `JUDGED`, on none of which the defaults were tried.
+Time is the busiest island's evaluations. A problem's target is the median of what four islands reach within a horizon
+of evaluations each. Arguments name other problems than `JUDGED`, on none of which the defaults were tried.
 """
 
 import harness

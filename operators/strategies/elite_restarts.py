@@ -42,7 +42,7 @@ COMPLEMENT = np.array([0, 0, 0, 0, 0.3, 0.2, 0.15, 0.15, 0.2])
 BY_DIFFERENCES = [Kind.LOCAL, Kind.HOP]
 MEMBER_COUNT, MOST_DOUBLINGS = 22, 9
 SHORTEST_STEP, LONGEST_STEP = 0.002, 0.3
-IMPATIENCE = 5.0  # a run that lags is given up so many times sooner than one that searches alone
+IMPATIENCE = 5.0  # on an island that only complements others, a run that lags is given up so many times sooner
 LOCAL_SEARCH, COORDINATE_SEARCH = LocalSearch(), CoordinateSearch()
 
 
@@ -93,9 +93,11 @@ class EliteRestarts(PackedStrategy):
         runs.spent[runs.kind] += len(brood)
         runs.found.keep_best(brood)
         if runs.gaussian:
-            is_over = tell_gaussian(runs.gaussian, brood, _score_to_beat(runs, context))
+            is_over = tell_gaussian(runs.gaussian, brood, _score_to_beat(runs, context, self.complements))
         elif runs.members:
-            is_spent = tell_members(random, runs.members, brood, context, _score_to_beat(runs, context))
+            is_spent = tell_members(
+                random, runs.members, brood, context, _score_to_beat(runs, context, self.complements)
+            )
             is_over = is_spent or not len(runs.found)
             if not is_over and context.evaluations >= runs.evolving_until:
                 spread = runs.members.points[MEMBERS].std(axis=0) * runs.box[1]
@@ -127,13 +129,13 @@ class EliteRestarts(PackedStrategy):
         return runs.elites.news(runs.found.population)
 
 
-def _score_to_beat(runs: Runs, context: Context) -> float:
+def _score_to_beat(runs: Runs, context: Context, is_impatient: bool) -> float:
     """A run ends once its values span little of its distance from this. Only one that leads converges fully."""
     best, elites = leading_score(context), runs.elites
     if not len(runs.found) or not best < runs.found.score[0] < np.inf:
         return best
     own, spread = runs.found.score[0], abs(elites.score[len(elites) // 2] - best) if len(elites) else 0.0
-    return float(own - IMPATIENCE * max(own - best, spread / 10 if spread < np.inf else 0.0))
+    return float(own - (IMPATIENCE if is_impatient else 1.0) * max(own - best, spread / 10 if spread < np.inf else 0.0))
 
 
 def _own_shares(context: Context) -> Array:

@@ -65,7 +65,7 @@ class ParetoSearch(PackedStrategy):
     """
 
     keeps_population = spares_rows = True
-    spaces = (Box, Bits, Permutations)
+    spaces, first_batch = (Box, Bits, Permutations), 32
     survival: Literal["coverage", "reference_directions"] = "coverage"
     scouts: Rate = 0.3
 

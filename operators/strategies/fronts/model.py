@@ -18,7 +18,7 @@ from .box_moves import BoxMoves
 from .mating import draw_families
 
 MOVES, MOVE_SHARES = BoxMoves(), np.array([0.25, 0.2, 0.4, 0.15])
-OPENING, OPENING_BATCHES = 256, 7  # after which the model, which costs fifty times what breeding does, retires
+OPENING, OPENING_BATCHES = 256, 32  # after which the model, which costs fifty times what breeding does, retires
 MOST_VARIABLES, MOST_OBJECTIVES = 100, 8
 STAGES, FEWEST_PARENTS = 10, 8
 VENTURES, BOLDNESS = 8, 5.0  # one genome in so many is chosen by its mean less so many deviations
