@@ -65,8 +65,8 @@ class Softmax(Loss):
     def assess(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array, Array]:
         parts = []
         for some in _batches(models, rows):
-            found, scores = self._scores(models[some], rows, cuts)
-            losses, mistakes = _softmax_losses(scores, rows.target, rows.weight)
+            found, scores, lines = self._scores(models[some], rows, cuts)
+            losses, mistakes = _softmax_losses(scores, lines, rows.target, rows.weight)
             parts.append((losses + found[:, :, 0, 0].sum(axis=1), mistakes, found[:, :, 1:]))
         losses, mistakes, moments = map(np.concatenate, zip(*parts, strict=True))
         return losses, mistakes, moments
@@ -78,17 +78,19 @@ class Softmax(Loss):
         for some in _batches(parents, rows):
             own = Change(*(array[some] for array in change))
             formulas, places = children[some].reshape(len(own.formula), -1, WIDTH), np.arange(len(own.formula))
-            rivals = _rivals(self._scores(parents[some], rows, cuts)[1], own.formula)
+            rivals = _rivals(*self._scores(parents[some], rows, cuts)[1:], own.formula)
             given = formulas[places, own.formula], *own, choice_price, sign, self.code, *rows, rivals, cuts, work
             formulas[places, own.formula] = newton_children(*given)
         return children
 
-    def _scores(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array]:
-        formulas = models.reshape(-1, WIDTH)
-        scores = np.empty((len(formulas), len(rows.target)), dtype=np.float32)
-        found = assess(formulas, self.code, *rows, cuts, _work(0), scores)
-        shape = len(models), models.shape[1] // WIDTH
-        return found.reshape(*shape, *found.shape[1:]), scores.reshape(*shape, len(rows.target))
+    def _scores(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array, Array]:
+        """What `assess` finds; the scores of the distinct formulas, since relatives share most; and each one's line."""
+        formulas, firsts = models.reshape(-1, WIDTH), dict[bytes, int]()
+        twins = np.array([firsts.setdefault(one.tobytes(), row) for row, one in enumerate(formulas)], np.int64)
+        distinct = np.array(list(firsts.values()), np.int64)
+        lines = np.searchsorted(distinct, twins).reshape(len(models), models.shape[1] // WIDTH)
+        scores = np.empty((len(distinct), len(rows.target)), dtype=np.float32)
+        return assess(formulas[distinct], self.code, *rows, cuts, _work(0), scores)[lines], scores, lines
 
 
 LOG_LOSS, SOFTMAX_LOSS, SQUARED_LOSS, RELATIVE_LOSS = Loss(LOGISTIC), Softmax(RIVALLED), Loss(SQUARED), Loss(RELATIVE)
@@ -104,39 +106,40 @@ def _batches(models: Array, rows: Rows) -> list[slice]:
 
 
 @inline
-def _log_sum(scores: Array, model: int, offset: int, left_out: int) -> tuple[Floats, Floats]:
+def _log_sum(scores: Array, lines: Array, model: int, offset: int, left_out: int) -> tuple[Floats, Floats]:
     """The logarithm of the sum of the exponentials of all formulas but one, and the highest of their scores."""
-    _, formulas, rows = scores.shape
+    formulas, rows = lines.shape[1], scores.shape[1]
     highest, summed = repeat(-3e38), repeat(0.0)
     for formula in range(formulas):
         if formula != left_out:
-            score = load(scores, (model * formulas + formula) * rows + offset)
+            score = load(scores, lines[model, formula] * rows + offset)
             highest = if_above(score, highest, score, highest)
     for formula in range(formulas):
         if formula != left_out:
-            summed += exp(load(scores, (model * formulas + formula) * rows + offset) - highest)
+            summed += exp(load(scores, lines[model, formula] * rows + offset) - highest)
     return highest + log(summed), highest
 
 
 @kernel
-def _rivals(scores: Array, chosen: Array) -> Array:
-    rivals = np.empty((len(scores), scores.shape[2]), dtype=np.float32)
-    for model in range(len(scores)):
-        for offset in range(0, scores.shape[2], FLOATS):
-            store(rivals, model * scores.shape[2] + offset, _log_sum(scores, model, offset, chosen[model])[0])
+def _rivals(scores: Array, lines: Array, chosen: Array) -> Array:
+    rows = scores.shape[1]
+    rivals = np.empty((len(lines), rows), dtype=np.float32)
+    for model in range(len(lines)):
+        for offset in range(0, rows, FLOATS):
+            store(rivals, model * rows + offset, _log_sum(scores, lines, model, offset, chosen[model])[0])
     return rivals
 
 
 @kernel
-def _softmax_losses(scores: Array, target: Array, weight: Array) -> tuple[Array, Array]:
-    models, formulas, rows = scores.shape
+def _softmax_losses(scores: Array, lines: Array, target: Array, weight: Array) -> tuple[Array, Array]:
+    (models, formulas), rows = lines.shape, scores.shape[1]
     losses, mistakes = np.zeros(models), np.zeros(models)
     for model in range(models):
         for offset in range(0, rows, FLOATS):
-            summed, highest = _log_sum(scores, model, offset, -1)
+            summed, highest = _log_sum(scores, lines, model, offset, -1)
             own, wanted, share = highest, load(target, offset), load(weight, offset)
             for formula in range(formulas):
-                score = load(scores, (model * formulas + formula) * rows + offset)
+                score = load(scores, lines[model, formula] * rows + offset)
                 own = if_above(magnitude(wanted - formula), 0.5, own, score)
             losses[model] += total(share * (summed - own))
             mistakes[model] += total(if_above(share, 0.0, if_above(highest, own, 1.0, 0.0), 0.0))
