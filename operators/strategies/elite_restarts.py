@@ -37,7 +37,7 @@ class Kind(enum.IntEnum):
     SMALL = 8  # CMA-ES with short steps from a random point
 
 
-SHARES = np.array([0.04, 0.04, 0.10, 0.15, 0.20, 0.18, 0.10, 0.13, 0.06])  # of all islands' evaluations, by kind
+SHARES = np.array([0.04, 0.04, 0.10, 0.25, 0.20, 0.12, 0.10, 0.09, 0.06])  # of all islands' evaluations, by kind
 COMPLEMENT = np.array([0, 0, 0, 0, 0.3, 0.2, 0.15, 0.15, 0.2])
 BY_DIFFERENCES = [Kind.LOCAL, Kind.HOP]
 MEMBER_COUNT, MOST_DOUBLINGS = 22, 9
@@ -167,9 +167,11 @@ def _begin(random: Array, runs: Runs, context: Context, complements: bool) -> Ar
     elif kind in (Kind.LOCAL, Kind.LINES):
         pass
     elif kind == Kind.LARGE:
-        doublings = (runs.large_runs + context.island % 6 * (context.islands > 8)) % (MOST_DOUBLINGS + 1)
+        place = context.island - int(SHARES[: Kind.LARGE].sum() * context.islands)  # so that their sizes differ
+        doublings = (runs.large_runs + max(place, 0) % 6) % (MOST_DOUBLINGS + 1)
         size, runs.large_runs = min(_size(random, context) << doublings, MOST_CELLS // length), runs.large_runs + 1
-        _begin_gaussian(runs, 0.8 * anywhere + 0.2 * (frame.corner + frame.sides / 2), 0.2 * frame.sides, size, context)
+        start = 0.8 * anywhere + 0.2 * (frame.corner + frame.sides / 2)
+        _begin_gaussian(runs, start, 0.14 * frame.sides, size, context)
     elif kind == Kind.FRESH:
         _begin_evolution(random, runs, frame.corner, frame.corner + frame.sides, context)
     elif kind == Kind.HOP and (not len(unlike) or frame.scale < 1):
