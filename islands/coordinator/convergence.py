@@ -18,7 +18,30 @@ POINTS = 2000  # from which the advance is measured
 
 
 def review(plan: Plan, state: RunState) -> dict[str, Array]:
-    """At the end of an epoch: the front as it was at the last look, and whether it had gained since the one before."""
+    """The notes to keep at the end of an epoch."""
+    return _review_of_front(plan, state) | _review_of_best_score(plan, state)
+
+
+def has_stalled(plan: Plan, state: RunState) -> bool:
+    """Whether `stagnation` generations brought no new point to the front, or less than `least_gain`."""
+    wait = plan.stopping.stagnation
+    return bool(wait and (state.generation - state.improved >= wait or state.convergence.get("gained_little", False)))
+
+
+def _review_of_best_score(plan: Plan, state: RunState) -> dict[str, Array]:
+    limits, before, scores = plan.stopping, state.convergence, state.front.population.score
+    if not (limits.stagnation and limits.least_gain and len(scores)):
+        return {}
+    now = {"score_at": np.array(state.generation), "score": np.array(scores.min())}
+    if "score" not in before:
+        return now
+    if state.generation < max(before["score_at"] + limits.stagnation, 2 * before["score_at"]):
+        return {}
+    return now | {"gained_little": np.array(before["score"] - now["score"] < limits.least_gain * np.ptp(scores))}
+
+
+def _review_of_front(plan: Plan, state: RunState) -> dict[str, Array]:
+    """The front as it was at the last look, and whether it had gained since the one before."""
     before, front = state.convergence, state.front.population
     if plan.stopping.patience is None or not len(front):
         return before

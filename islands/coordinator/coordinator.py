@@ -110,7 +110,7 @@ def _merge(plan: Plan, before: RunState, segment: Segment, seconds: float) -> Ru
 
 
 def _reviewed(plan: Plan, state: RunState) -> RunState:
-    if not plan.is_allocated and plan.stopping.patience is None:
+    if not (plan.is_allocated or plan.stopping.patience or plan.stopping.least_gain):
         return state
     shared_out = allocation.review(plan, state) if plan.has_shares else {}
     return replace(

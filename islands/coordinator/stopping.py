@@ -2,7 +2,7 @@
 
 from ..island.island import meets_target
 from ..settings.plan import Plan
-from .convergence import reason_to_give_up
+from .convergence import has_stalled, reason_to_give_up
 from .state import RunState
 
 CHECK_EVERY = 100
@@ -24,7 +24,7 @@ def reason_to_stop(plan: Plan, state: RunState) -> str | None:
     if is_checked(plan, state.generation) or (is_last and plan.is_allocated):
         if meets_target(plan, state.best.population):
             return "target"
-        if limits.stagnation and state.generation - state.improved >= limits.stagnation:
+        if has_stalled(plan, state):
             return "stagnation"
         if reason := reason_to_give_up(plan, state):
             return reason

@@ -40,6 +40,7 @@ class Stopping:
     evaluations: Count | None = None
     target: Number | None = None
     stagnation: Count | None = None
+    least_gain: Positive | None = None  # a smaller one, as a share of the front's range of scores, is stagnation too
     seconds: Positive | None = None
     patience: Count | None = None  # the fewest evaluations without a real gain after which it has converged
     island_evaluations: tuple[Whole, ...] | None = None  # where `seconds` cut each island short

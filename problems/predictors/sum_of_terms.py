@@ -92,6 +92,7 @@ class SumOfTerms(TermsSearch):
             "island": [{}, {"view": "positive"}, {}, {"view": "negative"}],
             # Patience is cheap on few rows, and a wide table needs more draws before all features have had a turn.
             "stagnation": max(min(60_000 // self.searched, 100), 15, len(self.scales) // 4),
+            "least_gain": NEGLIGIBLE,  # on many rows some point of the front always gains a little, by fitting noise
         }
         return dict(settings | self._for_many_classes(settings) if self.space.formulas > 1 else settings)
 
