@@ -110,6 +110,19 @@ def test_without_a_budget_a_strategy_stops_once_it_has_converged_or_has_nothing_
     assert (exhausted.stopped_by, exhausted.evaluations) == ("exhaustion", 3)
 
 
+def test_gains_under_least_gain_are_stagnation_and_an_extension_goes_past_them():
+    class Creeping(Strategy):
+        def ask(self, rng, island):
+            return [[0.0, 1.0], [1.0, 1e-3 / (1 + island.evaluations)]]
+
+    problem = Problem(Reals([0, 0], 1), lambda x: x * [1, 2], objectives=("a", "b"))
+    settings = {"strategy": Creeping, "stagnation": 25, "generations": 300, "migration": {"every": 25}, **HERE}
+    assert evolve(problem, least_gain=1e-9, **settings).stopped_by == "generations"
+    early = evolve(problem, least_gain=0.01, out="early", **settings)
+    assert (early.stopped_by, early.generations) == ("stagnation", 25)
+    assert_same_run(resume("early", problem, generations=300, strategy=Creeping), evolve(problem, **settings))
+
+
 def test_initial_solutions_are_evaluated_first_and_become_the_best_known():
     result = evolve(sphere(), strategy=MIXED_ISLANDS["island"][1]["strategy"], initial=[[1, 1, 1]], evaluations=9)
     assert result.table("evaluations")["loss"][0].as_py() == result.best.objectives["loss"] == 0

@@ -34,7 +34,8 @@ UNCONSTRAINED_AND_LARGE = (
     Member("coordinate_search", 0.05, 0),
     Member(SMALL_CMA, 0.1, 0),
 )
-MODEL, MODEL_ALONE = Member("quadratic_model", 0.01, 0.2, 0.05), 25  # evaluations for each variable
+MODEL = Member("quadratic_model", 0.01, 0.2, 0.05)
+FIRST_ALONE = 25  # evaluations for each variable, for which the model or the constrained descent has no company
 WORKERS_TO_A_DESCENT, MOST_DESCENTS = 32, 8  # a local search has little use for a large batch, but several have
 CONSTRAINED = (
     Member("local_search", 0.4, 2),
@@ -60,8 +61,9 @@ def reals_archipelago(request: Request) -> dict[str, Any]:
         members, opening = (local, large._replace(population=usual_size(variables) * 8 // 5), *others), 100
     further = min(request.batch // WORKERS_TO_A_DESCENT, MOST_DESCENTS)
     recipes = [member._asdict() for member in (*members, *[members[0]._replace(share=0.0, noisy_share=None)] * further)]
-    if not problem.is_constrained and variables <= MOST_VARIABLES:
-        recipes = [MODEL._asdict(), *(recipe | {"after": MODEL_ALONE * variables} for recipe in recipes)]
+    if problem.is_constrained or variables <= MOST_VARIABLES:
+        first, *later = recipes if problem.is_constrained else (MODEL._asdict(), *recipes)
+        recipes = [first, *(recipe | {"after": FIRST_ALONE * variables} for recipe in later)]
     if request.islands:
         recipes = [{"strategy": "local_search" if problem.equalities else "cma_es"}]
     return {
