@@ -206,7 +206,7 @@ def _migration(result: Result) -> Chart | None:
     sent, kept = np.zeros((2, islands, islands))
     for part in result.folder.read_parts("migrations.parquet"):
         route = np.array([part["source"], part["destination"]], dtype=int)
-        shown = (route < islands).all(axis=0)
+        shown = (route < islands).all(axis=0) & (route[0] != route[1])
         np.add.at(sent, tuple(route[:, shown]), 1)
         np.add.at(kept, tuple(route[:, shown]), np.array(part["kept"], dtype=float)[shown])
 

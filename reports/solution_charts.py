@@ -40,7 +40,8 @@ def front_chart(result: Result) -> Chart:
         colours = {"c": points[:, shade[0]]} if shade else {"color": COLOURS[0]}
         drawn = axes.scatter(points[:, across], points[:, up], s=22, rasterized=len(points) > 2000, **colours)
         if shade:
-            axes.figure.colorbar(drawn, ax=axes, label=names[shade[0]])
+            bar = axes.figure.colorbar(drawn, ax=axes, label=names[shade[0]])
+            bar.ax.locator_params("y", integer=bool((colours["c"] % 1 == 0).all()))
         axes.scatter(best[across], best[up], **CHOSEN)
         axes.set(xlabel=names[across], ylabel=names[up])
         if result.summary["kind"] == "regressor" and names[up] == "error":

@@ -86,7 +86,8 @@ def _pair(output: str, values: Array, genes: dict[str, Array], tables: dict[str,
             options, centres = tables.get(name, {}).get("choice"), np.bincount(step, own) / np.bincount(step)
             labels = [literal(options[round(at)], 14) if options else f"{at:.3g}" for at in centres[~np.isnan(centres)]]
             labels += ["none"] * (len(centres) - len(labels))
-            axis.set_ticks(range(len(labels)), labels, fontsize=8)
+            is_crowded = axis is axes.xaxis and sum(map(len, labels)) > 70
+            axis.set_ticks(range(len(labels)), labels, fontsize=8, rotation=45 * is_crowded)
             axis.set_label_text(literal(name, 30))
 
     caption = f"The mean {output} over the strongest pair of variables."

@@ -83,3 +83,5 @@ def label_values(axes: Any, table: dict[str, Any]) -> None:
             label_log_axis(axes.xaxis)
     elif "real" not in table:
         axes.locator_params("x", integer=True, nbins=5)
+    if "choice" not in table and not table.get("log"):
+        axes.ticklabel_format(axis="x", scilimits=(-3, 4))  # longer numbers run into each other on a narrow panel

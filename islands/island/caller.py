@@ -5,7 +5,7 @@ import itertools
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -233,7 +233,8 @@ def _takes_one_genome(problem: Problem, genomes: Array) -> bool:
         return False
     decoded = problem.space.decode(genomes[:1])
     try:
-        float(np.asarray(problem.function(next(iter(problem.space.arguments(decoded))))).flat[0])
+        returned = problem.function(next(iter(problem.space.arguments(decoded))))
+        float(np.asarray(next(iter(returned.values())) if isinstance(returned, Mapping) else returned).flat[0])
     except (Exception, SystemExit):
         return False
     try:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .lanes import Lane
 from .readings import Expected, Reading, mixed
 
 MOST_ERROR = 50  # percent
+LOST = 1.5  # times the floor: a band up to this size is easily missed
 MOST_TRIPLES = 20_000  # with more, the lanes are too crowded to tell anything
 
 
@@ -34,6 +35,7 @@ class Identification:
     records: dict[str, int]  # how many of each match's records fit
     further_lane: FurtherLane | None  # that would split the matches, if they are several
     hidden: list[str]  # further types that would add no band to a match, so that a mixture cannot be ruled out
+    if_faint: dict[str, int]  # if no type fits: those that would on a gel with this higher floor
     unread: list[str] = field(default_factory=list)  # the panel's lanes for which a sheet has no column
 
     @property
@@ -127,7 +129,15 @@ class Identifier:
             records=records,
             further_lane=self._likeness.further_lane(rivals) if len(rivals) else None,
             hidden=list(hidden),
+            if_faint={} if matches else dict.fromkeys(self._faint._types_fitting(readings), self._faint.gel.floor),
         )
+
+    @functools.cached_property
+    def _faint(self) -> "Identifier":
+        return Identifier(self.table, replace(self.gel, floor=round(LOST * self.gel.floor)), 100 * self.error)
+
+    def _types_fitting(self, readings: Mapping[str, Reading]) -> list[str]:
+        return self._types_where(np.all([self._column(name).fit(one) for name, one in readings.items()], axis=0))
 
     def _column(self, name: str) -> _Column:
         if name not in self._columns:

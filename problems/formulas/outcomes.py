@@ -175,7 +175,7 @@ class Quantity(Outcome):
             raise SkerryError("This run stored nothing for intervals. Run `skerry regress` again.")
         growth = np.sqrt(1 + (predictions / (self.noise["floor"] or np.inf)) ** 2)
         ends = predictions[:, None] + growth[:, None] * [self.noise["low"], self.noise["high"]]
-        return np.asarray(np.maximum(ends, 0) if self.noise["is_positive"] else ends)
+        return np.where(self.noise["is_positive"] & (predictions[:, None] >= 0), np.maximum(ends, 0), ends)
 
     def outputs(self) -> dict[str, Expression]:
         return {"prediction": SCORE}

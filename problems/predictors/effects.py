@@ -20,6 +20,7 @@ class TermValues:
     """A term's values in the training rows, in brief."""
 
     rows: int  # of support: those in which it differs from its most common value
+    nonzero: int
     mean: float
     step: float | None  # a round number near its standard deviation, or None if it is only ever 0 or 1
 
@@ -28,7 +29,8 @@ class TermValues:
         """From its value in each row."""
         support = len(values) - int(np.unique(values, return_counts=True)[1].max())
         is_test = bool(((values == 0) | (values == 1)).all())
-        return cls(support, float(values.mean()), None if is_test else float(f"{values.std():.0e}"))
+        step = None if is_test else float(f"{values.std():.0e}")
+        return cls(support, int(np.count_nonzero(values)), float(values.mean()), step)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The default model: a short sum of evolved terms, with weights that are fitted to the task's loss."""
 
+from collections import defaultdict
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -117,8 +119,15 @@ class SumOfTerms(TermsSearch):
         return self._term_values[text]
 
     def _supported(self, models: Array) -> Array:
-        """The models without their terms that rest on too few rows."""
+        """The models without their terms, and tests within terms, that rest on too few rows."""
         models = models.copy()
+        for formula_row in models.reshape(-1, WIDTH):
+            terms, weights = formula_row[1:].reshape(-1, STRIDE), defaultdict[tuple[int, ...], float](float)
+            for weight, *codes in terms[terms[:, 1] > 0].tolist():
+                weights[self._without_narrow_tests(tuple(int(code) for code in codes if code))] += weight
+            terms[:] = 0
+            for term_row, kept in zip(terms, sorted(weights), strict=False):
+                term_row[: 1 + len(kept)] = weights[kept], *kept
         while self.min_support:
             dropped = np.full((len(models), self.space.formulas), -1)
             for row, model in enumerate(models):
@@ -130,6 +139,18 @@ class SumOfTerms(TermsSearch):
                 break
             models[weak] = self.newton_step(models[weak], 0, self.rows, dropped[weak])
         return models
+
+    def _without_narrow_tests(self, codes: tuple[int, ...]) -> tuple[int, ...]:
+        """A test that switches a product off in only a few rows has been fitted to those rows."""
+
+        def values(factors: tuple[int, ...]) -> TermValues:
+            return self._values_of(reduce(lambda left, right: ("mul", left, right), map(self._factor, factors)))
+
+        for place, code in enumerate(codes if len(codes) > 1 else ()):
+            others = codes[:place] + codes[place + 1 :]
+            if values((code,)).step is None and values(others).nonzero - values(codes).nonzero < self.min_support:
+                return self._without_narrow_tests(others)
+        return codes
 
     def _shrunk(self, models: Array) -> Array:
         """In place, with scores drawn towards their mean by the share of the gain that chance would have given.

@@ -137,7 +137,7 @@ def _types_to_separate(best: "Solution") -> str:
     if best["only_types"]:
         others = "the rest" if best["as_group"] else "every other type"
         types = f"{listed(best['only_types'], 5, ', ', '')} from {others}"
-    return f"{types} in two lanes" if best["min_lanes"] > 1 else types
+    return f"{types} by at least two lanes each" if best["min_lanes"] > 1 else types
 
 
 def _cautions(facts: Facts) -> str:

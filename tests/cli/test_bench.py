@@ -167,6 +167,7 @@ def test_a_near_miss_is_a_hint_and_a_floor_forgives_small_bands():
     found = identify("key", {"EcoRI": [250, 150], "BamHI": [210, 190]})
     assert (found.verdict, found.hints) == ("no match", {"BamHI": ["A"]})
     assert skerry_json("identify", "key", "EcoRI=400", "BamHI=300")["matches"] == []
+    assert "it is C. Say so with --floor" in skerry("identify", "key", "EcoRI=400", "BamHI=300", "--floor", 80).stdout
     assert skerry_json("identify", "key", "EcoRI=400", "BamHI=300", "--floor", 120)["matches"] == ["C"]
 
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, refusal, skerry, skerry_json
 from scipy import stats
 
-from skerry import Choice, Problem, Real, Reals, SkerryError, Variables, evolve, report, resume, sweep
+from skerry import Choice, FitnessError, Problem, Real, Reals, SkerryError, Variables, evolve, report, resume, sweep
 from skerry.base.storage import parts
 from skerry.islands.records import recorder
 from skerry.islands.results import effects
@@ -105,6 +105,8 @@ def test_whatever_is_returned_is_an_output(make, function, outputs):
 def test_a_function_of_one_genome_is_not_taken_for_a_batch():
     with pytest.raises(SkerryError, match="per_genome"):
         sweep(Problem(CUBE, lambda v: {"y": np.sum(v["a"])}))
+    with pytest.raises((SkerryError, FitnessError), match="per_genome"):
+        sweep(Problem(CUBE, lambda v: {"y": {True: 1, False: 2}[v["a"] > 0]}))
 
 
 def test_a_grid_has_every_combination_once():

@@ -1,6 +1,7 @@
 """Formulas that hold on new rows: small tables, prices and counts, ranges and intervals."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,25 @@ def test_intervals_for_counts_cover_new_rows():
     y = rng.negative_binomial(2, 2 / (2 + np.exp(0.6 * x[:, 0])))
     lower, upper = fitted(x[:1500], y[:1500]).predict_interval(x[1500:]).T
     assert 0.93 < np.mean((lower <= y[1500:]) & (y[1500:] <= upper)) < 0.97
+
+
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
+def test_an_interval_holds_its_prediction_even_below_zero():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 5, (100, 1))
+    model = fitted(x, 100 - 10 * x[:, 0] + rng.normal(size=100))
+    (lower, upper), predicted = model.predict_interval([[40.0]])[0], model.predict([[40.0]])[0]
+    assert lower < predicted < upper < 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_term_is_not_switched_off_for_the_sake_of_a_few_rows(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 5, (200, 2))
+    y = 100 + 10 * x[:, 0] * (x[:, 1] < np.sort(x[:, 1])[-3]) + rng.normal(size=200)
+    for cut in re.findall(r"\[x1 <= ([\d.]+)\]", formula := fitted(x, y).formula_):
+        assert (x[:, 1] > float(cut)).sum() >= 10
+    assert "x0" in formula
 
 
 def test_the_interval_of_r2_covers_the_truth_on_counts():
