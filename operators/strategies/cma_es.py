@@ -76,7 +76,7 @@ class CmaEs(PackedStrategy):
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state = Restarts.of(context)
-        if state.gaussian and tell_gaussian(state.gaussian, brood, leading_score(context)):
+        if state.gaussian and tell_gaussian(state.gaussian, brood.violation, brood.score, leading_score(context)):
             state.gaussian, spent = None, context.evaluations - state.started_at
             if state.is_small:
                 state.small_runs, state.small_spent = state.small_runs + 1, state.small_spent + spent
@@ -114,7 +114,7 @@ def ask_gaussian(random: Array, run: Gaussian, context: Context) -> Array:
     return genomes
 
 
-def tell_gaussian(run: Gaussian, brood: Brood, score_to_beat: float) -> bool:
+def tell_gaussian(run: Gaussian, violation: Array, score: Array, score_to_beat: float) -> bool:
     """Returns whether the run is over."""
     arrays = run.watch, run.numbers, run.vectors, run.matrices, run.weights, run.samples
-    return adapt(*arrays, brood.violation, brood.score, score_to_beat)
+    return adapt(*arrays, violation, score, score_to_beat)

@@ -41,6 +41,7 @@ SHARES = np.array([0.04, 0.04, 0.10, 0.25, 0.20, 0.12, 0.10, 0.09, 0.06])  # of 
 COMPLEMENT = np.array([0, 0, 0, 0, 0.3, 0.2, 0.15, 0.15, 0.2])
 BY_DIFFERENCES = [Kind.LOCAL, Kind.HOP]
 MEMBER_COUNT, MOST_DOUBLINGS = 22, 9
+LONGEST_ROUND = 100  # half of the first epochs, since the other islands would wait for a longer one
 SHORTEST_STEP, LONGEST_STEP = 0.002, 0.3
 IMPATIENCE = 5.0  # on an island that only complements others, a run that lags is given up so many times sooner
 LOCAL_SEARCH, COORDINATE_SEARCH = LocalSearch(), CoordinateSearch()
@@ -53,6 +54,8 @@ class Runs(State):
     evolving_until: int = 0  # the island's evaluations at which differential evolution hands over
     spent: Array = empty()  # by kind
     box: Array = empty()  # (2, n): the corner and the sides of what differential evolution searches
+    unasked: Array = empty()  # the rest of a large generation of CMA-ES
+    told: Array = empty()  # (2, rows): the violations and scores of its earlier parts
     elites: Annotated[Elites, "elites/"] = field(default_factory=Elites)
     found: Annotated[Elites, "found/"] = field(default_factory=Elites)  # the best of the run under way
     descents: Annotated[Descents, "descents/"] = field(default_factory=Descents)
@@ -81,7 +84,7 @@ class EliteRestarts(PackedStrategy):
             runs.descents.trials = np.clip(start, 0, 1)[None]
             return space.from_unit(runs.descents.trials)
         if runs.gaussian:
-            return ask_gaussian(random, runs.gaussian, context)
+            return _next_part(random, runs, runs.gaussian, context)
         if runs.members:
             return space.from_unit(runs.box[0] + runs.box[1] * ask_members(random, runs.members, context))
         if runs.kind == Kind.LINES:
@@ -93,7 +96,12 @@ class EliteRestarts(PackedStrategy):
         runs.spent[runs.kind] += len(brood)
         runs.found.keep_best(brood)
         if runs.gaussian:
-            is_over = tell_gaussian(runs.gaussian, brood, _score_to_beat(runs, context, self.complements))
+            told = np.array([brood.violation, brood.score])
+            runs.told = told = np.hstack([runs.told, told]) if len(runs.told) else told
+            if len(runs.unasked):
+                return
+            runs.told = EMPTY
+            is_over = tell_gaussian(runs.gaussian, told[0], told[1], _score_to_beat(runs, context, self.complements))
         elif runs.members:
             is_spent = tell_members(
                 random, runs.members, brood, context, _score_to_beat(runs, context, self.complements)
@@ -127,6 +135,13 @@ class EliteRestarts(PackedStrategy):
     def emigrants(self, context: Context) -> Population:
         runs = Runs.of(context)
         return runs.elites.news(runs.found.population)
+
+
+def _next_part(random: Array, runs: Runs, gaussian: Gaussian, context: Context) -> Array:
+    genomes = runs.unasked if len(runs.unasked) else ask_gaussian(random, gaussian, context)
+    count = LONGEST_ROUND if context.batch == 1 else len(genomes)  # workers share a whole generation
+    runs.unasked = genomes[count:] if count < len(genomes) else EMPTY
+    return genomes[:count]
 
 
 def _score_to_beat(runs: Runs, context: Context, is_impatient: bool) -> float:

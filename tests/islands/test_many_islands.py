@@ -59,3 +59,17 @@ def test_distinct_rows_against_plain_code(seed):
         if violation[row] < np.inf and all(np.mean((points[row] - points[other]) ** 2) > 0.1**2 for other in kept):
             kept.append(row)
     assert distinct_rows(points, violation, score, 0.1, 0.0, 12).tolist() == kept[:12]
+
+
+def test_no_round_of_a_large_population_keeps_the_other_islands_waiting():
+    sizes = []
+
+    def counted(genomes):
+        sizes.append(len(genomes))
+        return (genomes - 1.3) ** 2 @ np.arange(1, 11)
+
+    problem, settings = Problem(Reals([-5] * 10, 5), counted), {"seed": 1, "islands": 24}
+    at_once = evolve(problem, evaluations=24_000, **settings)
+    assert max(sizes) == 100
+    evolve(problem, evaluations=12_000, out="run", **settings)
+    assert_same_run(resume("run", problem, evaluations=24_000), at_once)
