@@ -18,7 +18,7 @@ import pygmo
 
 from skerry import Problem, Reals, evolve
 
-HORIZONS = [int(one) for one in os.environ.get("BENCH_HORIZONS", "40000 160000").split()]
+HORIZONS = [int(one) for one in os.environ.get("BENCH_HORIZONS", "40000").split()]
 PEER_HORIZON = 40_000  # beyond which fcmaes takes hours
 SEEDS = range(1, 1 + int(os.environ.get("BENCH_SEEDS", 5)))
 SINGLE_RUNS = 32

@@ -10,12 +10,11 @@ from llvmlite import binding
 
 NAMES = (
     *("bbob", "untidy", "constrained", "discrete", "fronts", "short_fronts", "mixed", "calibration"),
-    *("solution_quality",),
-    *("hpv_front", "panel_trial", "classifiers", "unseen_classes", "honesty", "reliability"),
+    *("solution_quality", "hpv_front", "panel_trial", "classifiers", "unseen_classes", "honesty", "reliability"),
     *("laws", "noisy_laws", "small_tables", "quantities"),
     *("everyday", "start_up", "classic_ga", "real_valued", "cma_speed", "front_speed", "trees", "table_speed"),
     *("many_islands", "many_islands_discrete", "islands_at_work", "many_workers"),
-    *("workers", "parallel", "scaling", "large_inputs", "many_runs", "sweeps", "races", "exactness"),
+    *("parallel", "scaling", "large_inputs", "many_runs", "sweeps", "races", "exactness"),
 )
 QUICK = ("bbob", "everyday", "front_speed", "classic_ga", "start_up")
 QUICK_SIZES = {"BENCH_QUICK": "1", "BENCH_SECONDS": "0.5", "BENCH_REPEATS": "1"}

@@ -16,7 +16,7 @@ def _turned(genomes):
 
 
 def _rastrigin(offsets):
-    return (offsets**2 + 20 * np.sin(np.pi * offsets) ** 2).sum(axis=1)
+    return (offsets**2 + 20 * np.sin(3 * offsets) ** 2).sum(axis=1)
 
 
 def _rugged(genomes):

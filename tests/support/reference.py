@@ -75,7 +75,8 @@ def names_section(group, entries):
         "| --- | --- | --- |",
     ]
     for entry in entries:
-        spaces = f" For {' and '.join(entry.spaces)}." if entry.spaces else ""
+        named = " and ".join(entry.spaces).replace("Reals and Integers and Variables", "Box").replace("Box", "numbers")
+        spaces = f" For {named}." if named else ""
         cells = f"`{entry.name}`", first_paragraph(entry.description) + spaces, settings_of(entry, entries)
         lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(lines)
