@@ -41,7 +41,7 @@ def front_chart(result: Result) -> Chart:
         drawn = axes.scatter(points[:, across], points[:, up], s=22, rasterized=len(points) > 2000, **colours)
         if shade:
             bar = axes.figure.colorbar(drawn, ax=axes, label=names[shade[0]])
-            bar.ax.locator_params("y", integer=bool((colours["c"] % 1 == 0).all()))
+            bar.ax.locator_params("y", integer=not (points[:, shade[0]] % 1).any())
         axes.scatter(best[across], best[up], **CHOSEN)
         axes.set(xlabel=names[across], ylabel=names[up])
         if result.summary["kind"] == "regressor" and names[up] == "error":

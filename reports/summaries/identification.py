@@ -59,8 +59,8 @@ def _remarks(found: "Identification") -> list[str]:
     if found.doubtful:
         lines.append(f"In doubt, as it fits only by way of ambiguous bases: {listed(found.doubtful)}.")
     if found.if_faint:
-        types, floor = listed(list(found.if_faint), SHOWN, " or "), max(found.if_faint.values())
-        lines.append(f"If bands under {floor} bp were too faint to see, it is {types}. Say so with --floor {floor}.")
+        faint, floor = listed(list(found.if_faint), SHOWN, " or "), max(found.if_faint.values())
+        lines.append(f"If bands under {floor} bp were too faint to see, it is {faint}. Say so with --floor {floor}.")
     if found.mixtures:
         count = "two" if len(found.mixtures[0]) == 2 else "three"
         lines.append(f"A mixture of {count} would fit: {listed([' + '.join(pair) for pair in found.mixtures], SHOWN)}.")
