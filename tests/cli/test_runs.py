@@ -159,4 +159,6 @@ def test_the_list_fits_a_terminal_and_has_a_page_for_each_name():
 def test_showing_a_run_does_not_load_the_engine():
     skerry("run", "zdt1", "--population", 4, "--generations", 1, "--out", "run")
     imports = in_new_process("-X", "importtime", "-m", "skerry", "show", "run", command=[sys.executable]).stderr
-    assert not {"numba", "pandas"} & set(imports.split())
+    naming_a_type = "import pyarrow; pyarrow.float64().to_pandas_dtype()"  # for which old Arrows import pandas
+    arrows = in_new_process("-X", "importtime", "-c", naming_a_type, command=[sys.executable]).stderr
+    assert not {"numba", "pandas"} & set(imports.split()) - set(arrows.split())
