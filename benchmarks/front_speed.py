@@ -4,6 +4,7 @@ import harness
 
 import moocore
 import numpy as np
+import psutil
 import pygmo
 
 from skerry import Problem, Reals, evolve
@@ -77,6 +78,7 @@ def ranking(points):
 
 
 def main():
+    psutil.Process().cpu_affinity([0])  # or pygmo's idle threads would count as its CPU time
     rng = np.random.default_rng(0)
     timings = {f"the default search, {count} objectives": default_search(count) for count in (2, 3, 5, 10)}
     timings["NSGA-II on ZDT1, 100 by 200"] = short_nsga2()

@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.datasets import make_classification
 
 from skerry import FormulaClassifier, Problem, Reals, evolve, load_problem
+from skerry.islands.coordinator import schedule
 from skerry.islands.runners.costs import Pace
 from skerry.islands.runners.placement import Placement
 from skerry.islands.runners.pool import Pool
@@ -98,7 +99,8 @@ def coordinator(islands=32):
     """The driver's CPU time for each island's epoch on Ray, in a folder, once epochs have grown."""
     marks, problem = [], Problem(Reals([-5] * 20, 5), rastrigin)
     settings = {"islands": islands, "evaluations": 14 * EPOCH * islands, "migration": {"every": 100}, "backend": "ray"}
-    with one_job_a_message():
+    as_on_1000_cores = mock.patch.object(schedule, "SEGMENT_SECONDS", 1000 * schedule.SECONDS_BY_JOB)  # whole epochs
+    with one_job_a_message(), as_on_1000_cores:
         harness.evolved(problem, callback=lambda _: marks.append(time.process_time()), workers=2, **QUIET | settings)
     seconds = (marks[-2] - marks[3]) / (islands * len(marks[4:-1]))
     harness.show(

@@ -105,9 +105,10 @@ class Schedule:
             else:
                 self.capped[job.island] = job, outcome
             return sorted(self.held_back)
-        self.outcomes[job.until][job.island] = outcome
         if isinstance(outcome, JobError):
+            self.outcomes[job.until][job.island] = outcome
             return []
+        self.outcomes[job.until][job.island] = replace(outcome, arrivals=job.arrivals) if job.arrivals else outcome
         self.idle[job.island] = outcome.state
         if outcome.state.is_halted:  # the run ends with its epoch
             self.horizon = min(self.horizon, self.plan.epochs.next_end(job.until - 1))

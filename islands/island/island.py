@@ -284,7 +284,6 @@ class _Island:
             operator_counts=log.operator_counts,
             front=log.front,
             best=log.best,
-            arrivals=self.job.arrivals,
             kept=kept,
             failed=int(log.rows[:, FAILED].sum()),
             failures=self.failures,

@@ -126,7 +126,6 @@ class Report:
     operator_counts: Array  # (rounds, operators, 2): tries and successes
     front: Archive
     best: Archive
-    arrivals: list[Migrants]
     kept: Array  # per arrived migrant
     failed: int  # evaluations that raised, timed out or gave NaN
     failures: list[Failure]
@@ -137,6 +136,7 @@ class Report:
     seconds: float
     loading_seconds: float
     is_from_elsewhere: bool = False
+    arrivals: Sequence[Migrants] = ()  # its job's, which the coordinator adds to spare them the way back
 
 
 class JobError(NamedTuple):

@@ -1,6 +1,6 @@
 """From segments of a run to the rows of its logs, in an order that does not depend on how it was cut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ class _Rounds(NamedTuple):
 class _Arrival(NamedTuple):
     generation: int
     destination: int
-    migrants: list[Migrants]
+    migrants: Sequence[Migrants]
     kept: Array
 
 
@@ -115,16 +115,17 @@ class LogRows:
         )
 
     def _migrations(self) -> list[tuple[Any, ...]]:
-        plan, rows = self.plan, []
+        plan, rows, described = self.plan, [], dict[int, list[tuple[str, list[float]]]]()
         for arrival in self._arrivals:
             fates = iter(arrival.kept.tolist())
             for migrants in arrival.migrants:
-                problem = plan.seen_by(plan.recipe(migrants.source, migrants.sent).view)
-                genomes = problem.space.decode(migrants.population.genomes)
-                objectives = (migrants.population.objectives * problem.signs).tolist()
+                if id(migrants) not in described:  # the same ones may go to every island
+                    problem = plan.seen_by(plan.recipe(migrants.source, migrants.sent).view)
+                    texts = map(problem.text, problem.space.decode(migrants.population.genomes))
+                    objectives = (migrants.population.objectives * problem.signs).tolist()
+                    described[id(migrants)] = list(zip(texts, objectives, strict=True))
                 route = (arrival.generation, migrants.sent, migrants.source, arrival.destination)
-                for genome, values in zip(genomes, objectives, strict=True):
-                    rows.append((*route, problem.text(genome), values, next(fates)))
+                rows += [(*route, text, values, next(fates)) for text, values in described[id(migrants)]]
         return rows
 
 
