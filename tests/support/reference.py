@@ -27,9 +27,9 @@ def signature(name, function):
 
 
 def described(thing):
-    """A docstring in Markdown: its Args, Attributes and Raises become lists."""
-    text = re.sub(r"\n {8,}", " ", inspect.cleandoc(thing.__doc__ or ""))
-    listed = re.compile(r"^(Args|Attributes|Raises):\n((?: {4}.*\n?)+)", re.MULTILINE)
+    """A docstring in Markdown: its Args and Attributes become lists, and its Raises are left to `help`."""
+    text = re.sub(r"\n {8,}", " ", inspect.cleandoc(thing.__doc__ or "").split("Raises:\n")[0])
+    listed = re.compile(r"^(Args|Attributes):\n((?: {4}.*\n?)+)", re.MULTILINE)
 
     def as_list(found):
         items = re.sub(r"^ {4}([^:]+):", r"- `\1`:", found[2], flags=re.MULTILINE)
