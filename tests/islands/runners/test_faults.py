@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 from helpers import ROOT, assert_same_run
@@ -45,7 +46,8 @@ def cluster():
 def living_actors():
     from ray._private.state import actors
 
-    return [actor for actor in actors().values() if actor["State"] == "ALIVE"]
+    # For a while, Ray still lists those of a killed node.
+    return [actor for actor in actors().values() if actor["State"] == "ALIVE" and psutil.pid_exists(actor["Pid"])]
 
 
 def kill_driver(rng, *arguments):
