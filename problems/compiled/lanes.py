@@ -1,7 +1,7 @@
-"""Short vectors as values in kernels: eight 64-bit words, or sixteen float32s.
+"""Short vectors as values in kernels: eight 64-bit words, sixteen float32s, or eight float64s, called doubles.
 
-The number of lanes is fixed and nothing is fused or reordered, so every processor computes the same
-bits, with as wide instructions as it has. Floats take `+ - * /`, also with a plain number on one side.
+The number of lanes is fixed and nothing is fused or reordered, so every processor computes the same bits, with as
+wide instructions as it has. Floats and doubles take `+ - * /`, also with a plain number on one side.
 """
 
 import operator
@@ -15,23 +15,31 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from ...base.arrays import Array
 
-WORDS, FLOATS = 8, 16
+WORDS, FLOATS, DOUBLES = 8, 16, 8
+_INT32 = ir.IntType(32)
 _WORD_VECTOR = ir.VectorType(ir.IntType(64), WORDS)
 _FLOAT_VECTOR = ir.VectorType(ir.FloatType(), FLOATS)
-_INTEGER_VECTOR = ir.VectorType(ir.IntType(32), FLOATS)
+_DOUBLE_VECTOR = ir.VectorType(ir.DoubleType(), DOUBLES)
+_INTEGER_VECTOR = ir.VectorType(_INT32, FLOATS)
 
 
 class _Lanes(types.Type):
-    """Numba's name for one of the two vectors."""
+    """Numba's name for a kind of vector, with Numba's type of one lane and LLVM's of the whole."""
+
+    def __init__(self, name: str, lane: Any, vector: Any) -> None:
+        super().__init__(name)
+        self.lane, self.vector = lane, vector
 
 
-_words, _floats = _Lanes("EightWords"), _Lanes("SixteenFloats")
+_words = _Lanes("EightWords", types.uint64, _WORD_VECTOR)
+_floats = _Lanes("SixteenFloats", types.float32, _FLOAT_VECTOR)
+_doubles = _Lanes("EightDoubles", types.float64, _DOUBLE_VECTOR)
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _WORD_VECTOR if kind == _words else _FLOAT_VECTOR)
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, kind.vector)
 
 
 def aligned_floats(*shape: int) -> Array:
@@ -42,45 +50,59 @@ def aligned_floats(*shape: int) -> Array:
     return spare[start : start + size].reshape(shape)
 
 
-def _address(context: Any, builder: Any, array: Any, args: Any, vector: Any) -> Any:
+def aligned_doubles(*shape: int) -> Array:
+    return aligned_floats(*shape[:-1], 2 * shape[-1]).view(np.float64)
+
+
+def _lanes_in(array: Any) -> _Lanes:
+    return {types.uint64: _words, types.float32: _floats, types.float64: _doubles}[array.dtype]
+
+
+def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
     data = context.make_array(array)(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), _lanes_in(array).vector.as_pointer())
 
 
-def _lanewise(build: Callable[..., Any], *operands: Any) -> Any:
-    """An intrinsic on floats, in which a plain number stands for sixteen of itself."""
+def _lanewise(build: Callable[..., Any], *operands: Any, kind: _Lanes = _floats) -> Any:
+    """An intrinsic on floats or doubles, in which a plain number stands for a vector of itself."""
+    kind = _doubles if _doubles in operands else kind
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vectors = []
-        for kind, value in zip(signature.args, args, strict=True):
-            if kind != _floats:
-                scalar = context.cast(builder, value, kind, types.float32)
-                first = builder.insert_element(_FLOAT_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
-                value = builder.shuffle_vector(first, first, _INTEGER_VECTOR(None))
+        for given, value in zip(signature.args, args, strict=True):
+            if given != kind:
+                scalar = context.cast(builder, value, given, kind.lane)
+                first = builder.insert_element(kind.vector(ir.Undefined), scalar, _INT32(0))
+                value = builder.shuffle_vector(first, first, ir.VectorType(_INT32, kind.vector.count)(None))
             vectors.append(value)
         return build(builder, *vectors)
 
-    return _floats(*map(types.unliteral, operands)), generate
+    return kind(*map(types.unliteral, operands)), generate
+
+
+def _of_llvm(name: str, values: _Lanes) -> Any:
+    """One of LLVM's functions of one argument."""
+    vector = values.vector
+    name, signature = f"llvm.{name}.v{vector.count}f{values.lane.bitwidth}", ir.FunctionType(vector, [vector])
+    return _lanewise(lambda b, x: b.call(b.module.declare_intrinsic(name, fnty=signature), [x]), values)
 
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """A vector from a contiguous uint64 or float32 array, at a flat position."""
-    kind, vector = (_words, _WORD_VECTOR) if array.dtype == types.uint64 else (_floats, _FLOAT_VECTOR)
-    return kind(array, types.int64), lambda context, builder, signature, args: builder.load(
-        _address(context, builder, array, args, vector), align=4
+    """A vector from a contiguous uint64, float32 or float64 array, at a flat position."""
+    return _lanes_in(array)(array, types.int64), lambda context, builder, signature, args: builder.load(
+        _address(context, builder, array, args), align=4
     )
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, values: Any) -> Any:
     """The inverse of `load`."""
-    kind, vector = (_words, _WORD_VECTOR) if array.dtype == types.uint64 else (_floats, _FLOAT_VECTOR)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, array, args, vector), align=4)
+        builder.store(args[2], _address(context, builder, array, args), align=4)
 
-    return types.void(array, types.int64, kind), generate
+    return types.void(array, types.int64, _lanes_in(array)), generate
 
 
 @intrinsic
@@ -106,7 +128,13 @@ def nonzero_words(_: Any, words: Any) -> Any:
 
 @intrinsic
 def repeat(_: Any, value: Any) -> Any:
+    """Sixteen floats of one value."""
     return _lanewise(lambda builder, vector: vector, value)
+
+
+@intrinsic
+def repeat_double(_: Any, value: Any) -> Any:
+    return _lanewise(lambda builder, vector: vector, value, kind=_doubles)
 
 
 @intrinsic
@@ -118,9 +146,14 @@ def if_above(_: Any, first: Any, second: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def magnitude(_: Any, floats: Any) -> Any:
-    mask = _INTEGER_VECTOR([0x7FFFFFFF] * FLOATS)
-    return _lanewise(lambda b, x: b.bitcast(b.and_(b.bitcast(x, _INTEGER_VECTOR), mask), _FLOAT_VECTOR), floats)
+def magnitude(_: Any, values: Any) -> Any:
+    return _of_llvm("fabs", values)
+
+
+@intrinsic
+def square_root(_: Any, values: Any) -> Any:
+    """Correctly rounded, on every processor."""
+    return _of_llvm("sqrt", values)
 
 
 @intrinsic
@@ -132,15 +165,6 @@ def negated_if_odd(_: Any, floats: Any, parity: Any) -> Any:
         return builder.bitcast(builder.xor(builder.bitcast(values, _INTEGER_VECTOR), signs), _FLOAT_VECTOR)
 
     return _lanewise(build, floats, parity)
-
-
-@intrinsic
-def square_root(_: Any, floats: Any) -> Any:
-    def build(builder: Any, vector: Any) -> Any:
-        kind = ir.FunctionType(_FLOAT_VECTOR, [_FLOAT_VECTOR])
-        return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{FLOATS}f32", fnty=kind), [vector])
-
-    return _lanewise(build, floats)
 
 
 @intrinsic
@@ -156,18 +180,36 @@ def number_as_bits(_: Any, floats: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, floats: Any) -> Any:
+def low_bits_as_exponent(_: Any, doubles: Any) -> Any:
+    """With the lowest twelve bits moved to where the sign and the exponent are."""
+    shift = _WORD_VECTOR([52] * DOUBLES)
+    return _lanewise(lambda b, x: b.bitcast(b.shl(b.bitcast(x, _WORD_VECTOR), shift), _DOUBLE_VECTOR), doubles)
+
+
+@intrinsic
+def exponent_field(_: Any, doubles: Any) -> Any:
+    """Of positive values: 2**52 plus their biased exponent."""
+
+    def build(builder: Any, values: Any) -> Any:
+        field = builder.lshr(builder.bitcast(values, _WORD_VECTOR), _WORD_VECTOR([52] * DOUBLES))
+        return builder.bitcast(builder.or_(field, _WORD_VECTOR([(1023 + 52) << 52] * DOUBLES)), _DOUBLE_VECTOR)
+
+    return _lanewise(build, doubles)
+
+
+@intrinsic
+def total(_: Any, values: Any) -> Any:
     """The sum of the lanes, by halves, as a float64."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[0]
-        for width in (8, 4, 2, 1):
-            places = ir.VectorType(ir.IntType(32), width)
+        while width := vector.type.count // 2:
+            places = ir.VectorType(_INT32, width)
             halves = [builder.shuffle_vector(vector, vector, places(list(range(at, at + width)))) for at in (0, width)]
             vector = builder.fadd(*halves)
-        return builder.fpext(builder.extract_element(vector, ir.IntType(32)(0)), ir.DoubleType())
+        return context.cast(builder, builder.extract_element(vector, _INT32(0)), values.lane, types.float64)
 
-    return types.float64(_floats), generate
+    return types.float64(values), generate
 
 
 def _define_arithmetic(symbols: tuple[Any, ...], instruction: str) -> None:
@@ -179,7 +221,7 @@ def _define_arithmetic(symbols: tuple[Any, ...], instruction: str) -> None:
         def implementation(first: Any, second: Any) -> Any:
             return apply(first, second)
 
-        return implementation if _floats in (first, second) else None
+        return implementation if {_floats, _doubles} & {first, second} else None
 
     for symbol in symbols:
         overload(symbol, jit_options={"forceinline": True})(choose)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ....base.arrays import Array
 from ....base.kernels import inline, kernel
-from ...compiled.doubles import DOUBLES, aligned_doubles, if_above, load, log, magnitude, repeat, store, total
+from ...compiled.double_maths import log
+from ...compiled.lanes import DOUBLES, aligned_doubles, if_above, load, magnitude, repeat_double, store, total
 from .nodes import NUMBER, number_node
 from .programs import (
     BLOCK,
@@ -73,7 +74,7 @@ def squared_error(
     """Over the first `cases`. It is infinite where the program is undefined, or does not stay below `bar`."""
     error, targets, weights = 0.0, (len(table) - 2) * table.shape[1], (len(table) - 1) * table.shape[1]
     for start in range(0, cases, BLOCK):
-        block, squares = min(BLOCK, cases - start), repeat(0.0)
+        block, squares = min(BLOCK, cases - start), repeat_double(0.0)
         run_block(program, links, np.int64(0), count, table, start, block, work, own)  # type: ignore[arg-type]
         for at in range(0, block, DOUBLES):
             miss = load(table, targets + start + at) - value_of(program, count - 1, work, at)
@@ -114,7 +115,7 @@ def _write_normal_equations(
                 store(work, jacobian + index * SLOT + at, slope)
         for row in range(constants + 1):
             for column in range(min(row + 1, constants)):
-                products = repeat(0.0)
+                products = repeat_double(0.0)
                 for at in range(0, block, DOUBLES):
                     products += load(work, jacobian + row * SLOT + at) * load(work, jacobian + column * SLOT + at)
                 system[row, column] = total(products) + (system[row, column] if start else 0.0)

@@ -18,23 +18,8 @@ from numba.extending import intrinsic
 
 from ....base.arrays import Array
 from ....base.kernels import inline, kernel
-from ...compiled.doubles import (
-    DOUBLES,
-    Doubles,
-    aligned_doubles,
-    exp,
-    finite,
-    if_above,
-    load,
-    log,
-    magnitude,
-    power,
-    repeat,
-    square_root,
-    store,
-    tanh,
-    wave,
-)
+from ...compiled.double_maths import Doubles, exp, finite, log, power, tanh, wave
+from ...compiled.lanes import DOUBLES, aligned_doubles, if_above, load, magnitude, repeat_double, square_root, store
 from .nodes import (
     ABS,
     ADD,
@@ -68,7 +53,7 @@ from .nodes import (
     arity,
     constant_value,
     is_constant,
-)  # fmt: skip
+)
 
 KIND, DETAIL, FACTOR, OFFSET = range(4)
 FIELDS = 4
@@ -134,7 +119,7 @@ def value_of(program: Array, node: int, work: Array, at: int) -> Doubles:
 
 @intrinsic
 def _call(_: Any, address: Any, function: Any, cases: Any, argument: Any) -> Any:
-    """Of the C function that `OwnFunctions` provides."""
+    """Of the C function that `callable_from_kernels` provides."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 3)
@@ -170,7 +155,7 @@ def run_block(
                 store(work, out + at, load(table, column + at))
         elif kind == NUMBER:
             for at in range(0, cases, DOUBLES):
-                store(work, out + at, repeat(1.0))
+                store(work, out + at, repeat_double(1.0))
         elif kind in (ADD, SUB):
             b_factor, b_offset = (b_factor, b_offset) if kind == ADD else (-b_factor, -b_offset)
             for at in range(0, cases, DOUBLES):
@@ -192,7 +177,7 @@ def run_block(
                 store(work, out + at, exp(load(work, a + at) * a_factor + a_offset))
         elif kind in (POW, POWER):
             for at in range(0, cases, DOUBLES):
-                y = value_of(program, right, work, at) if kind == POW else repeat(program[node, DETAIL])
+                y = value_of(program, right, work, at) if kind == POW else repeat_double(program[node, DETAIL])
                 store(work, out + at, power(load(work, a + at) * a_factor + a_offset, y))
         elif kind >= OWN:
             shared = _call_own(program, links, node, cases, work, own, -1)
@@ -257,7 +242,11 @@ def differentiate_block(program: Array, links: Array, count: int, cases: int, wo
             else:
                 for at in range(0, cases, DOUBLES):
                     x = value_of(program, links[node, 0], work, at)
-                    y = repeat(program[node, DETAIL]) if kind == POWER else value_of(program, links[node, 1], work, at)
+                    y = (
+                        repeat_double(program[node, DETAIL])
+                        if kind == POWER
+                        else value_of(program, links[node, 1], work, at)
+                    )
                     slope = _slope(kind, index, x, y, load(work, node * SLOT + at))
                     slope = if_above(np.inf, magnitude(slope), slope, 0.0)  # such as that of a root at zero
                     store(work, out + at, load(work, above + at) * factor * slope)
@@ -267,7 +256,7 @@ def differentiate_block(program: Array, links: Array, count: int, cases: int, wo
 def _slope(kind: int, index: int, x: Doubles, y: Doubles, result: Doubles) -> Doubles:
     """Of a function of x and y, by its argument `index`."""
     if kind in (QUOTIENT, DIV):
-        return (0.0 - result if index else repeat(1.0)) / y
+        return (0.0 - result if index else repeat_double(1.0)) / y
     if kind in (POW, POWER):
         return result * log(x) if index else y * result / x
     if kind in (EXPONENTIAL, EXP):
@@ -285,10 +274,10 @@ def _slope(kind: int, index: int, x: Doubles, y: Doubles, result: Doubles) -> Do
     if kind == ABS:
         return result / x
     if kind == SUB:
-        return repeat(-1.0 if index else 1.0)
+        return repeat_double(-1.0 if index else 1.0)
     if kind in (MIN, MAX):
         return if_above(magnitude(result - (y if index else x)), 0.0, 0.0, 1.0)
-    return if_above(x, 0.0, 2.0 - index, index - 1.0) if kind == IF and index else repeat(0.0)
+    return if_above(x, 0.0, 2.0 - index, index - 1.0) if kind == IF and index else repeat_double(0.0)
 
 
 @kernel
