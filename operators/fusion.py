@@ -59,8 +59,9 @@ def _single(vary: Function) -> Function:
 @functools.cache
 def _then(first: Function, rest: Function) -> Function:
     def then(random: Array, genomes: Array, pool: Array, applied: Array, account: int, settings: Any) -> Any:
-        children = first(random, genomes, pool, applied, account + settings[1], settings[0])
-        return rest(random, children, pool, applied, account, settings[2])
+        for_first, offset, for_rest = settings
+        children = first(random, genomes, pool, applied, account + offset, for_first)
+        return rest(random, children, pool, applied, account, for_rest)
 
     return joined(then)
 
@@ -71,12 +72,13 @@ def _or_else(first: Function, rest: Function) -> Function:
         random: Array, genomes: Array, children: Array, pool: Array, applied: Array,
         rows: Array, bounds: Array, settings: Any,
     ) -> None:  # fmt: skip
+        for_first, offset, for_rest = settings
         dealt = rows[bounds[0] : bounds[1]]
         if len(dealt):
             their_applied = np.zeros(len(dealt), np.int64)
-            bred = first(random, take_rows(genomes, dealt), pool, their_applied, settings[1], settings[0])
+            bred = first(random, take_rows(genomes, dealt), pool, their_applied, offset, for_first)
             put_rows(children, applied, dealt, bred, their_applied)
-        rest(random, genomes, children, pool, applied, rows, bounds[1:], settings[2])
+        rest(random, genomes, children, pool, applied, rows, bounds[1:], for_rest)
 
     return joined(or_else)
 
@@ -84,9 +86,10 @@ def _or_else(first: Function, rest: Function) -> Function:
 @functools.cache
 def _mixed(parts: Function) -> Function:
     def mixed(random: Array, genomes: Array, pool: Array, applied: Array, account: int, settings: Any) -> Array:
+        for_parts, _, shares, _, _, _ = settings
         children = np.empty_like(genomes)
-        rows, bounds = deal(random, len(genomes), settings[2])
-        parts(random, genomes, children, pool, applied, rows, bounds, settings[0])
+        rows, bounds = deal(random, len(genomes), shares)
+        parts(random, genomes, children, pool, applied, rows, bounds, for_parts)
         return children
 
     return joined(mixed)

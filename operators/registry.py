@@ -36,8 +36,7 @@ def as_table(value: Any) -> dict[str, Any]:
     if isinstance(value, list | tuple):
         return {"name": "chain", "of": list(value)}
     if isinstance(value, Operator):
-        settings = {field.name: getattr(value, field.name) for field in dataclasses.fields(cast(Any, value))}
-        return {"name": value.name if _is_built_in(type(value)) else type(value), **settings}
+        return {"name": value.name if _is_built_in(type(value)) else type(value), **_settings_of(value)}
     if isinstance(value, str) and not is_reference(value) and not value.startswith(IN_PYTHON):
         return {"name": value.lower().replace("-", "_")}
     return {"name": "none" if value is None else value}
@@ -62,8 +61,7 @@ def build(role: type[Role], value: Any, key: str) -> tuple[Role, dict[str, Any]]
             raise unknown(key if role is PackedStrategy else f"{key} operator", name, known)
         source = known[name]
     if isinstance(source, Operator):
-        table = as_table(source)
-        source, options = type(source), {k: v for k, v in table.items() if k != "name"} | options
+        source, options = type(source), _settings_of(source) | options
     if isinstance(source, type) and issubclass(source, (role, Strategy) if role is PackedStrategy else role):
         operator, table = _build_class(role, source, name, options, key)
         return cast(Role, _checked(role, operator)), table
@@ -72,6 +70,10 @@ def build(role: type[Role], value: Any, key: str) -> tuple[Role, dict[str, Any]]
     if not callable(source) or (isinstance(source, type) and issubclass(source, Operator)):
         raise SkerryError(f"{key} takes the name of a {role.name} operator or a function, not {source!r:.60}.")
     return cast(Role, _adapt(role, source, options, key)), {"name": name, **options}
+
+
+def _settings_of(operator: Any) -> dict[str, Any]:
+    return {field.name: getattr(operator, field.name) for field in dataclasses.fields(operator)}
 
 
 def _build_class(

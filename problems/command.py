@@ -64,7 +64,8 @@ class Command:
             raise SkerryError(f"A command takes Variables, Reals or Integers as its space, not {space!r:.60}.")
         self._names = space.names if isinstance(space, Variables) else list(map(str, range(space.length)))
         self._typed, self.keep = _words(command), checked(Whole, keep, "keep")
-        self._in_words, self._in_templates = Placeholders(self._names, True), Placeholders(self._names, False)
+        self._in_words = Placeholders(self._names, escapes_any_word=True)
+        self._in_templates = Placeholders(self._names, escapes_any_word=False)
         self.outputs = outputs_of(outputs or {}, folder)
         program = _program(self._typed[0], folder)
         # A bare name is looked up again on each machine.
@@ -179,10 +180,10 @@ class Command:
                         error = unknown("variable in the command:", name, self._names)
                         raise SkerryError(f"{error} For the braces themselves, write {{{{{name}}}}}.")
         lowest = space.decode(space.lower[None])
-        values = space.argument(lowest)
-        if isinstance(values, Mapping):  # with the inactive variables too
-            values = {name: np.ma.getdata(column).tolist()[0] for name, column in values.items()}
-        values = values if isinstance(values, Mapping) else self._by_name(lowest[0])
+        if isinstance(space, Variables):  # with the inactive ones too
+            values = {name: np.ma.getdata(column).tolist()[0] for name, column in space.argument(lowest).items()}
+        else:
+            values = dict(self._by_name(lowest[0]))
         try:
             self._arguments(values)
             for _, text in self._templates.values():
@@ -212,7 +213,7 @@ class Command:
                 f"The template {name} holds no variable, such as {{{self._names[0]}}}, in ASCII or UTF-8. "
                 "Write one in it, or list it under files."
             )
-        self._templates[(folder / name).resolve()] = Path(Path(name).name if _lies_outside(name) else name), text
+        self._templates[(folder / name).resolve()] = _place_inside(name), text
 
     def _find_file(self, place: int, folder: Path) -> None:
         word = self._typed[place]
@@ -233,7 +234,7 @@ class Command:
     def _add_copy(self, name: str, folder: Path) -> None:
         if not (folder / name).exists():
             raise SkerryError(f"The command's file {name} is not in {folder}. Check the path.")
-        inside = Path(Path(name).name if _lies_outside(name) else name)
+        inside = _place_inside(name)
         self._copies = {own: source for own, source in self._copies.items() if not Path(own).is_relative_to(inside)}
         if not any(inside.is_relative_to(own) for own in self._copies):
             self._copies[str(inside)] = folder / name
@@ -297,6 +298,11 @@ def _program(name: str, folder: Path) -> Path:
 
 def _lies_outside(name: str) -> bool:
     return os.path.isabs(name) or ".." in Path(name).parts
+
+
+def _place_inside(name: str) -> Path:
+    """Of a file's copy, within an evaluation's folder."""
+    return Path(Path(name).name if _lies_outside(name) else name)
 
 
 def _end_of(path: Path, most: int) -> str:

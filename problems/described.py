@@ -12,7 +12,8 @@ from .problem import TOLERANCE, Problem
 from .spaces import Choice, Integer, Real, Variables
 from .spaces.variables import Variable
 
-KEYS = ("real", "integer", "choice", "log", "step", "when")
+OPTIONS = ("log", "step", "when")
+KEYS = ("real", "integer", "choice", *OPTIONS)
 FORMS = '{ real = [0.01, 1], log = true }, { integer = [1, 8] } or { choice = ["a", "b"] }'
 
 
@@ -45,7 +46,7 @@ def command_problem(
 def _variable(table: Any, key: str) -> Variable:
     if isinstance(table, Mapping) and (strangers := [name for name in table if name not in KEYS]):
         raise SkerryError(f"{unknown(f'key in {key}:', strangers[0], KEYS)} Write {FORMS}.")
-    options = {name: table[name] for name in KEYS[3:] if name in table} if isinstance(table, Mapping) else {}
+    options = {name: table[name] for name in OPTIONS if name in table} if isinstance(table, Mapping) else {}
     try:
         match table:
             case {"real": [lower, upper], **rest} if rest == options:

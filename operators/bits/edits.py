@@ -1,38 +1,15 @@
 """Small edits of one packed bit string, for the kernels of strategies."""
 
-import numpy as np
-
 from ...base.arrays import Array
 from ...base.kernels import inline
 from ...problems.compiled.bitwise import ONE, ZERO, bit_mask, count_ones, lowest_one
-from ...problems.compiled.maths import power
-from ...problems.compiled.random import below, uniform
-
-
-@inline
-def log_uniform(random: Array, largest: int) -> int:
-    """A whole number from 1 to `largest`, with every order of magnitude as likely."""
-    return max(min(int(power(largest + 1.0, uniform(random))), largest), 1)
-
-
-@inline
-def heavy_tailed(random: Array, largest: int) -> int:
-    """A whole number from 1 to `largest`, by the power law of Doerr et al. (2017), "Fast genetic algorithms"."""
-    root = 1 - uniform(random) * (1 - 1 / np.sqrt(largest + 1.0))
-    return max(min(int(1 / (root * root)), largest), 1)
+from ...problems.compiled.random import below
 
 
 @inline
 def flip(genome: Array, place: int) -> None:
     """Invert one bit."""
     genome[place >> 6] ^= bit_mask(place)
-
-
-@inline
-def flip_some(random: Array, genome: Array, length: int, count: int) -> None:
-    """Invert `count` bits, drawn with replacement."""
-    for _ in range(count):
-        flip(genome, below(random, length))
 
 
 @inline

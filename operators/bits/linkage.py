@@ -4,7 +4,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.kernels import kernel
-from ...problems.compiled.bitwise import ZERO, bit_mask, count_ones
+from ...problems.compiled.bitwise import bit_mask, count_ones, is_set
 from ...problems.compiled.maths import log
 from ...problems.compiled.random import below
 from ..population import take_rows
@@ -59,10 +59,10 @@ def _likeness(genomes: Array, length: int, first: int) -> tuple[Array, Array]:
     for step in range(length):
         place, found = (first + step) % length, 0
         for row in range(total):
-            found += genomes[row, place >> 6] & bit_mask(place) != ZERO
+            found += is_set(genomes, row, place)
         if 0 < found < total and count < MOST_BITS:
             for row in range(total):
-                if genomes[row, place >> 6] & bit_mask(place) != ZERO:
+                if is_set(genomes, row, place):
                     columns[count, row >> 6] |= bit_mask(row)
             places[count], ones[count] = place, found
             count += 1

@@ -18,7 +18,7 @@ from .annealing.chain import Kernels, Tables, kernels_for
 from .annealing.choice_moves import CHOICE_MOVES, choice_tables, is_all_choices
 from .annealing.order_moves import ORDER_MOVES, order_tables
 from .annealing.recall import REMEMBERED, empty_table
-from .annealing.state import CHAIN, NOTE_COLUMNS
+from .annealing.state import CHAIN, NOTE_COLUMNS, Chain
 from .state import EMPTY, State, empty, new_record
 from .strategy import PackedStrategy
 
@@ -35,23 +35,23 @@ class Walk(State):
     """What the kernels of `annealing/chain.py` work on."""
 
     state: Array  # a `CHAIN`
-    held: Array
-    recalled: Array
-    records: Array
-    first_table: Array
+    held: Array  # the genomes in hand
+    recalled: Array  # see `annealing/recall.py`
+    records: Array  # a `RECORD` for each kind of move
+    first_table: Array  # the moves' own
     second_table: Array
     third_table: Array = empty()
     notes: Array | None = None  # on this round's proposals
 
+    @property
+    def chain(self) -> Chain:
+        """`state` by name. It may be written to."""
+        return self.state.view(CHAIN)[0]
+
     def arguments(self) -> tuple[Array, Array, Array, Array, Tables]:
         """Those that both kernels take."""
-        return (
-            self.state,
-            self.held,
-            self.recalled,
-            self.records,
-            (self.first_table, self.second_table, self.third_table),
-        )
+        tables = self.first_table, self.second_table, self.third_table
+        return self.state, self.held, self.recalled, self.records, tables
 
 
 class Annealer(PackedStrategy):
@@ -80,7 +80,7 @@ class Annealer(PackedStrategy):
             return np.unique(drawn, axis=0) if count > 1 else drawn
         walk = self._walk(context)
         if context.problem.noisy:  # which may have been found out since the walk began
-            walk.state.view(CHAIN)[["is_noisy", "space_size"]] = True, np.inf
+            walk.chain["is_noisy"], walk.chain["space_size"] = True, np.inf
         held, count = walk.held, context.filled(context.size or _round_size(walk.state))
         genomes, notes = np.empty((count, held.shape[1]), held.dtype), np.empty((count, NOTE_COLUMNS))
         count = _kernels(space).ask(random, *walk.arguments(), notes, genomes)
@@ -108,18 +108,16 @@ class Annealer(PackedStrategy):
     def _first_walk(self, context: Context, genomes: Array) -> Walk:
         space, is_noisy = context.space, context.problem.noisy
         if isinstance(space, Bits):
-            tables = bit_tables(space)
-            kinds = len(BIT_MOVES.kinds) - (not len(tables[1]))
+            _, fields, _ = tables = bit_tables(space)
+            kinds = BIT_MOVES.kinds if len(fields) else BIT_MOVES.kinds[:-1]  # the last steps coded numbers
             first, last, smallest = 0.1, 0.002, max(SMALLEST_ROUND, space.length // 32)
         elif isinstance(space, Variables):
-            tables, kinds = choice_tables(space), len(CHOICE_MOVES.kinds)
+            tables, kinds = choice_tables(space), CHOICE_MOVES.kinds
             first, last, smallest = 0.05, 0.002, SMALLEST_ROUND
         else:
-            tables = order_tables(space)
-            kinds = len(ORDER_MOVES.kinds)
+            tables, kinds = order_tables(space), ORDER_MOVES.kinds
             first, last, smallest = min(2.5 / space.length, 0.1), min(0.1 / space.length, 0.01), SMALLEST_ROUND
-        size = space.size_up_to(REMEMBERED)
-        size, first = np.inf if is_noisy else size, self.first_acceptance or first
+        size, first = np.inf if is_noisy else space.size_up_to(REMEMBERED), self.first_acceptance or first
         chain = new_record(
             CHAIN, length=space.length, space_size=size, is_noisy=is_noisy,
             is_limited=isinstance(space, Bits) and bool(space.max_ones),
@@ -127,7 +125,7 @@ class Annealer(PackedStrategy):
             first_acceptance=first, acceptance=first, last_acceptance=self.last_acceptance or last,
             growth=self.growth, best_violation=np.nan, pass_rate=1.0,
         )  # fmt: skip
-        return Walk(chain, genomes[:1].repeat(4, 0), empty_table(size), np.ones((kinds, 3)), *tables)
+        return Walk(chain, genomes[:1].repeat(4, 0), empty_table(size), np.ones((len(kinds), 3)), *tables)
 
 
 def _kernels(space: Space) -> Kernels:

@@ -40,7 +40,7 @@ class Design(PackedStrategy):
     def check(self, problem: Problem) -> None:
         if not isinstance(problem.space, Box):
             raise SkerryError(f"A design takes Variables, Reals or Integers, not {type(problem.space).__name__}.")
-        if (width := problem.space.genome_bytes // 8) > MOST_VARIABLES:
+        if (width := problem.space.length) > MOST_VARIABLES:
             raise SkerryError(f"A design takes at most {MOST_VARIABLES:,} variables, not {width:,}.")
         if (self.kind == "grid" and len(self.levels) != width) or (self.kind == "table" and not self.rows):
             raise SkerryError(f"The design lacks its {self.kind}. Let skerry sweep, or sweep(), fill it in.")
@@ -112,7 +112,7 @@ def sobol_points(key: int, width: int, first: int, end: int) -> Array:
 
 @functools.lru_cache(maxsize=4)
 def _sequence(key: int, width: int, thread: int) -> Any:
-    """Kept, since skipping to a point takes nearly as long as drawing all before it."""
+    """Kept, since skipping to a point takes nearly as long as drawing all before it. Each `thread` has its own."""
     from scipy.stats import qmc
 
     return qmc.Sobol(width, rng=key)

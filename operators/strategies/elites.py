@@ -31,22 +31,21 @@ class Elites(State):
 
     def add(self, found: Population, is_news: bool, context: Context) -> Array:
         """Returns whether each was kept. Of two equal ones the other islands' stays, which ends an island's news."""
-        parts = [(found, np.full(len(found), is_news))]
-        if len(self):
-            parts.insert(not is_news, (self.population, self.is_news))
-        joined, news = Population.join([part for part, _ in parts]), np.concatenate([news for _, news in parts])
+        joined, news, first = found, np.full(len(found), is_news), 0
+        if len(self) and is_news:
+            joined, news, first = Population.join([self.population, found]), np.append(self.is_news, news), len(self)
+        elif len(self):
+            joined, news = Population.join([found, self.population]), np.append(news, self.is_news)
         rows = distinct_rows(points_of(joined, context), joined.violation, joined.score, NEIGHBOURLY, ALIKE, CAPACITY)
-        kept, self.is_news = joined.take(rows), news[rows]
-        self.genomes, self.objectives, self.violation, self.score = (getattr(kept, name) for name in COLUMNS)
-        return np.isin(np.arange(len(found)) + (len(joined) - len(found)) * is_news, rows)
+        self._hold(joined.take(rows))
+        self.is_news = news[rows]
+        return np.isin(np.arange(first, first + len(found)), rows)
 
     def keep_best(self, brood: Population) -> None:
         """For a store of one: the best of a run."""
         row = int(np.lexsort((brood.score, brood.violation))[0] if brood.violation.any() else brood.score.argmin())
         if brood.standing(row) < ((self.violation[0], self.score[0]) if len(self) else (np.inf, -np.inf)):
-            self.genomes, self.objectives, self.violation, self.score = (
-                getattr(brood, name)[row : row + 1] for name in COLUMNS
-            )
+            self._hold(brood.take(slice(row, row + 1)))
 
     def news(self, running_best: Population) -> Population:
         """What the island has to tell: its own optima and, if that leads, the best of the run under way."""
@@ -54,6 +53,9 @@ class Elites(State):
         if len(running_best) and not (len(self) and self.population.standing() <= running_best.standing()):
             parts.insert(0, running_best)
         return Population.join(parts) if parts else NOBODY
+
+    def _hold(self, kept: Population) -> None:
+        self.genomes, self.objectives, self.violation, self.score = (getattr(kept, name) for name in COLUMNS)
 
 
 def points_of(population: Population, context: Context) -> Array:

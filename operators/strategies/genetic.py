@@ -65,11 +65,8 @@ class Genetic(PackedStrategy):
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
         state, length = Pyramid.of(context), context.space.length
         if not len(state.genomes):
-            state.genomes, state.violation, state.score = (
-                brood.genomes.copy(),
-                brood.violation.copy(),
-                brood.score.copy(),
-            )
+            state.genomes = brood.genomes.copy()
+            state.violation, state.score = brood.violation.copy(), brood.score.copy()
             return
         _keep_unless_worse(
             brood.genomes, brood.violation, brood.score, state.genomes, state.violation, state.score, state.has_gained

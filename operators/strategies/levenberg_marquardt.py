@@ -1,5 +1,7 @@
 """Least squares from many starts, by steps that use every residual."""
 
+from typing import cast
+
 import numpy as np
 
 from ...base.arrays import Array
@@ -74,7 +76,7 @@ class Fit(State):
 
 class Fits(State):
     starts: int = 0
-    converged: float = np.inf  # the least sum at which a fit has
+    converged: float = np.inf  # the least sum at which a fit has converged
     trials: Array = empty()  # this round's points
     ends: Array = empty()  # (any, 1 + length): the sums and points at which the best unlike fits ended
     fit: Fit | None = None
@@ -91,7 +93,7 @@ class LevenbergMarquardt(PackedStrategy):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        if not problem.has_residuals or problem.space.genome_bytes > 8 * MOST_VARIABLES:
+        if not problem.has_residuals or cast(Box, problem.space).length > MOST_VARIABLES:
             raise SkerryError(f"{self.name} needs Problem.least_squares, with at most {MOST_VARIABLES} variables.")
 
     def suited_batch(self, batch: int, problem: Problem) -> int:
@@ -165,7 +167,8 @@ def _trials(fit: Fit, batch: int) -> Array:
         steps = np.array([fit.step(fit.radius), *others])
         now, hoped = fit.merit(fit.values), fit.merit(fit.foreseen(steps[0]) + fit.bend)
         is_spent = fit.misses > MOST_MISSES or fit.length(steps[0]) < 1e-13
-        steps = steps[: 0 if is_spent or not now - hoped > LEAST_GAINS[fit.precision] * now else None]
+        if is_spent or not now - hoped > LEAST_GAINS[fit.precision] * now:
+            return EMPTY
     points = fit.point[None].repeat(len(steps), axis=0)
     points[:, fit.free] += steps
     return np.clip(points, 0, 1)

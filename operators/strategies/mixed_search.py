@@ -31,9 +31,6 @@ from .surrogate import Modelled
 MODEL, CLIMBER, DESCENT, EVOLUTION, GAUSSIAN = MEMBERS = range(5)
 STRATEGIES = {DESCENT: LocalSearch(), EVOLUTION: DifferentialEvolution(rate=0.5), GAUSSIAN: CmaEs()}
 ANNEALER, MANY_CHOICES = Annealer(), 10  # with so many, and no other variables, it takes the place of EVOLUTION
-# The rows of `accounts`, with a column for each member: the evaluations that it is owed, and those it has asked for.
-CREDIT, ASKED = range(2)
-
 OPENING, OPENING_BATCHES = 128, 7  # for which the model searches alone
 MODEL_OPENINGS = 12  # after which the model, which costs a hundred times what the others do, retires
 FIRST_CREDIT = (40, -5, 0, -25, -10)  # those with large rounds must earn them first
@@ -46,7 +43,7 @@ FRUITLESS_ROUNDS = 2  # of nothing but repeats, before the climber steps in
 class Team(Modelled):
     """The members' own states, and how they share the evaluations."""
 
-    accounts: Array = empty()
+    accounts: Array = empty()  # (2, members): see `credit` and `spent`
     shares: Array = empty()
     is_noisy: bool = False  # as far as was known when the shares were set
     ledger: Array = field(default_factory=lambda: new_ledger(len(MEMBERS)))
@@ -58,6 +55,21 @@ class Team(Modelled):
     owners: Array = empty()  # of this round's new genomes
     asked: dict[int, Array] = field(default_factory=dict)  # by member, its whole round
     numbers: dict[int, Array] = field(default_factory=dict)  # and those genomes' numbers in the record
+
+    @property
+    def credit(self) -> Array:
+        """The evaluations that each member is owed. Like `spent`, it may be written to."""
+        return self.accounts[0, :]
+
+    @property
+    def spent(self) -> Array:
+        """The genomes that each member has asked for, repeats included."""
+        return self.accounts[1, :]
+
+    @property
+    def is_opening(self) -> bool:
+        """Whether the model searches alone."""
+        return bool(self.shares[MODEL] == np.inf)
 
 
 class MixedSearch(PackedStrategy):
@@ -75,8 +87,7 @@ class MixedSearch(PackedStrategy):
             team.record.forget_if_full()
         if not len(team.shares) or context.problem.noisy != team.is_noisy:
             team.is_noisy = context.problem.noisy
-            team.accounts, team.shares = np.zeros((ASKED + 1, len(MEMBERS))), _shares_for(context)
-            team.accounts[CREDIT] = FIRST_CREDIT
+            team.accounts, team.shares = np.array([FIRST_CREDIT, np.zeros(len(MEMBERS))]), _shares_for(context)
         for attempt in range(FRUITLESS_ROUNDS + 1):
             genomes = _gather(random, context, team, climber_only=attempt == FRUITLESS_ROUNDS)
             if len(genomes):
@@ -90,15 +101,15 @@ class MixedSearch(PackedStrategy):
             outcomes[~brood.is_in, VIOLATION] = np.nan
         team.record.store(slice(len(team.record) - len(brood), len(team.record)), outcomes)
         is_in = ~np.isnan(outcomes[:, VIOLATION])
-        if team.shares[MODEL] == np.inf:
+        if team.is_opening:
             team.model.learn(context, brood.genomes[is_in], outcomes[is_in])
             return
         best = np.lexsort((brood.score, brood.violation))[0]
         before = context.population.standing() if len(context.population) else (np.inf, np.inf)
-        team.accounts[ASKED, [MODEL, CLIMBER]] += np.bincount(team.owners, minlength=len(MEMBERS))[[MODEL, CLIMBER]]
+        team.spent[[MODEL, CLIMBER]] += np.bincount(team.owners, minlength=len(MEMBERS))[[MODEL, CLIMBER]]
         if has_improved := brood.standing(best) < before:
             owner = team.owners[best]
-            spent = team.accounts[ASKED, owner] + len(team.asked.get(owner, ()))
+            spent = team.spent[owner] + len(team.asked.get(owner, ()))
             note_gain(team.ledger, owner, before, brood.standing(best), spent, context.evaluations)
         if _model_share(context):
             seen = team.owners != DESCENT  # its finite differences would crowd out everything else
@@ -109,7 +120,7 @@ class MixedSearch(PackedStrategy):
         _settle(random, context, team)
 
     def can_go_on(self, is_in: Array, context: Context) -> bool:
-        return bool(is_in.mean() > (0 if Team.of(context).shares[MODEL] == np.inf else 0.5))
+        return bool(is_in.mean() > (0 if Team.of(context).is_opening else 0.5))
 
     def admit(self, random: Array, migrants: Population, context: Context) -> None:
         team, outcomes = Team.of(context), outcomes_of(migrants, context.problem)
@@ -158,9 +169,9 @@ def _round_size(context: Context, team: Team) -> int:
 
 def _gather(random: Array, context: Context, team: Team, climber_only: bool) -> Array:
     """The new genomes of the members that are owed most, in the order of their numbers in the record."""
-    wanted, credit, shares = _round_size(context, team), team.accounts[CREDIT], team.shares
+    wanted, credit, shares = _round_size(context, team), team.credit, team.shares
     shares[MODEL] = _model_share(context)
-    if climber_only or not len(context.population) or shares[MODEL] == np.inf:
+    if climber_only or not len(context.population) or team.is_opening:
         order = [MODEL if shares[MODEL] and not climber_only else CLIMBER]
     else:
         order = sorted(np.flatnonzero(shares).tolist(), key=lambda member: -credit[member])
@@ -212,28 +223,29 @@ def _hop(random: Array, team: Team, descent: Context) -> None:
     for at in wholes[shuffled_range(random, len(wholes))[: 1 + int(3 * breadth * breadth)]]:
         reach = log_uniform(random, 0.002, 0.4)
         points[0, at] = moved(random, points[0, at], reach, space.lower[at], space.upper[at], space.kinds[at], True)
+    # The first descent of the first island starts at the best genome that it is shown.
     descent.population, descent.island = replace(leader, genomes=space.from_unit(points)), 0
     descent.state = team.descents = Descents(is_smooth=team.descents.is_smooth)
-    # a first descent starts at the best genome that it is shown
 
 
 def _settle(random: Array, context: Context, team: Team) -> None:
     """Tell the strategies the outcomes of their rounds, repeats included, and charge every member for its part."""
-    accounts, costs = team.accounts, np.bincount(team.owners, minlength=len(MEMBERS))
+    costs = np.bincount(team.owners, minlength=len(MEMBERS))
     for member in STRATEGIES:
         if member in team.asked:
             outcomes = team.record.outcomes[team.numbers[member]]
             if member == DESCENT and np.isnan(outcomes[:, VIOLATION]).any():
                 continue  # it needs every row, and the others can go on without it
-            genomes, _ = team.asked.pop(member), team.numbers.pop(member)
-            accounts[ASKED, member] += len(genomes)
+            genomes = team.asked.pop(member)
+            del team.numbers[member]
+            team.spent[member] += len(genomes)
             costs[member] = len(genomes)
             brood = _brood(genomes, outcomes)
             _strategy(member, context).tell(random, brood, _context_of(context, team, member))
-    if team.shares[MODEL] < np.inf:
+    if not team.is_opening:
         shares = team.shares * boosts(team.ledger, context.evaluations, BOOST, BOOST_LASTS)
         earned = shares * (costs.sum() / sum(shares.tolist()))
-        accounts[CREDIT] = np.minimum(accounts[CREDIT] + earned - costs, MOST_CREDIT * context.batch)
+        team.credit[:] = np.minimum(team.credit + earned - costs, MOST_CREDIT * context.batch)
 
 
 def _brood(genomes: Array, outcomes: Array) -> Brood:
@@ -247,8 +259,9 @@ def _brood(genomes: Array, outcomes: Array) -> Brood:
 def _context_of(context: Context, team: Team, member: int) -> Context:
     """A member's view of the island."""
     return Context(
-        context.problem, 0, context.population, {}, context.weights, context.island, context.islands,
-        evaluations=1 + int(team.accounts[ASKED, member]),  # never 0, since the island has a past
+        context.problem, size=0, population=context.population, weights=context.weights,
+        island=context.island, islands=context.islands,
+        evaluations=1 + int(team.spent[member]),  # never 0, since the island has a past
         batch=-(-context.batch // (8 if member == DESCENT else 2)),
         state={DESCENT: team.descents, EVOLUTION: team.walk or team.evolutions, GAUSSIAN: team.restarts}[member],
     )  # fmt: skip

@@ -11,7 +11,6 @@ from ...problems import Bits, Permutations
 from ..population import Brood, Population
 from ..roles import Context
 from .annealer import Annealer, Walk
-from .annealing.state import CHAIN
 from .continuous.cube import log_uniform, uniform_points
 from .elites import Elites, drawn_rank
 from .state import State
@@ -36,23 +35,22 @@ class Reheating(PackedStrategy):
     from_elites: Rate = 0.75
 
     def ask(self, random: Array, context: Context) -> Array:
-        return ANNEALER.ask(random, replace(context, memory={}, state=Coolings.of(context).walk))
+        return ANNEALER.ask(random, _annealers_view(context))
 
     def tell(self, random: Array, brood: Brood, context: Context) -> None:
-        coolings = Coolings.of(context)
-        own = replace(context, memory={}, state=coolings.walk)
-        before = coolings.walk.state.view(CHAIN)[0]["cooling_start"] if coolings.walk else 0.0
+        coolings, own = Coolings.of(context), _annealers_view(context)
+        before = coolings.walk.chain["cooling_start"] if coolings.walk else 0.0
         ANNEALER.tell(random, brood, own)
-        coolings.walk = walk = own.state
+        coolings.walk = walk = Walk.of(own)
         coolings.found.keep_best(brood)
-        if walk.state.view(CHAIN)[0]["cooling_start"] != before:
+        if walk.chain["cooling_start"] != before:
             self._begin_cooling(random, coolings, own)
 
     def admit(self, random: Array, migrants: Population, context: Context) -> Array:
         coolings = Coolings.of(context)
         if coolings.walk is None:  # the user's `initial` or earlier evaluations, from the best of which it sets out
-            ANNEALER.admit(random, migrants, own := replace(context, memory={}, state=None))
-            coolings.walk = own.state
+            ANNEALER.admit(random, migrants, own := _annealers_view(context))
+            coolings.walk = Walk.of(own)
         return coolings.elites.add(migrants, False, context)
 
     def emigrants(self, context: Context) -> Population:
@@ -60,7 +58,7 @@ class Reheating(PackedStrategy):
         return coolings.elites.news(coolings.found.population)
 
     def _begin_cooling(self, random: Array, coolings: Coolings, own: Context) -> None:
-        chain, elites = own.state.state.view(CHAIN)[0], coolings.elites
+        chain, elites = Walk.of(own).chain, coolings.elites
         coolings.usual_acceptance = coolings.usual_acceptance or chain["first_acceptance"]
         if len(coolings.found):
             elites.add(coolings.found.population, True, own)
@@ -73,3 +71,7 @@ class Reheating(PackedStrategy):
             ANNEALER.admit(random, elites.population.take(slice(rank, rank + 1)), own)
             chain["cooling_start"], chain["cooling_length"] = start, length
         chain["first_acceptance"] = max(coolings.usual_acceptance * heat, chain["last_acceptance"])
+
+
+def _annealers_view(context: Context) -> Context:
+    return replace(context, memory={}, state=Coolings.of(context).walk)

@@ -1,7 +1,7 @@
 """Bayesian optimisation, for budgets of tens or hundreds of evaluations."""
 
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Surrogate(PackedStrategy):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        if problem.space.genome_bytes > 8 * MOST_VARIABLES:
+        if cast(Box, problem.space).length > MOST_VARIABLES:
             raise SkerryError(f"surrogate models at most {MOST_VARIABLES} variables. Choose another strategy.")
 
     def ask(self, random: Array, context: Context) -> Array:

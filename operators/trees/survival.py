@@ -42,12 +42,7 @@ class DynamicDepth(Survival):
 
 
 def _ranked(residents: Population, others: Population, rows: Array) -> Array:
-    keys = [
-        np.concatenate(pair)[rows]
-        for pair in (
-            (residents.genomes[:, 0], others.genomes[:, 0]),
-            (residents.score, others.score),
-            (residents.violation, others.violation),
-        )
-    ]
-    return rows[np.lexsort(keys)]
+    sizes = np.concatenate([residents.genomes[:, 0], others.genomes[:, 0]])
+    score = np.concatenate([residents.score, others.score])
+    violation = np.concatenate([residents.violation, others.violation])
+    return rows[np.lexsort((sizes[rows], score[rows], violation[rows]))]

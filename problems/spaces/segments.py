@@ -16,6 +16,8 @@ from .bits import Bits
 from .numeric import Reals
 
 REAL_BITS = 16
+FIRST_BIT, WIDTH, IS_GRAY = range(3)  # the columns of `Segments.fields`
+LOWER, UPPER, IS_WHOLE = range(3)  # and those of its ranges
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ class Segments(Bits):
     """`Bits`, `Binary` and `Gray` parts in a row. Users see a float per variable; operators see bits."""
 
     parts: tuple[Bits | Binary, ...]
-    fields: Array  # (variables, 3) whole numbers: the first bit, the number of bits, and whether the code is Gray's
-    _ranges: Array  # (variables, 3): lower, upper, and whether the values are whole
+    fields: Array  # (variables, 3) whole numbers
+    _ranges: Array  # (variables, 3)
 
     def __init__(self, *parts: Bits | Binary) -> None:
         if not parts or not all(
@@ -84,7 +86,7 @@ class Segments(Bits):
 
     def encode(self, genomes: Any) -> Array:
         """Each value becomes the nearest that its bits can hold."""
-        values = Reals(self._ranges[:, 0], self._ranges[:, 1]).encode(genomes)
+        values = Reals(self._ranges[:, LOWER], self._ranges[:, UPPER]).encode(genomes)
         packed = np.zeros((len(values), self.words), np.uint64)
         _encode(values, self.fields, self._ranges, packed)
         return packed
@@ -96,7 +98,7 @@ class Segments(Bits):
 @inline
 def read_code(genome: Array, field: Array) -> int:
     """The number, from 0 up, in one of a packed genome's `Segments.fields`."""
-    first, width, is_gray, code = field[0], field[1], field[2], 0
+    first, width, is_gray, code = field[FIRST_BIT], field[WIDTH], field[IS_GRAY], 0
     for place in range(first, first + width):
         code = 2 * code + ((genome[place >> 6] & bit_mask(place) != ZERO) ^ (code & is_gray))
     return code
@@ -105,7 +107,7 @@ def read_code(genome: Array, field: Array) -> int:
 @inline
 def write_code(genome: Array, field: Array, code: int) -> None:
     """The inverse of `read_code`."""
-    first, width, is_gray = field[0], field[1], field[2]
+    first, width, is_gray = field[FIRST_BIT], field[WIDTH], field[IS_GRAY]
     bits = code ^ (code >> 1) if is_gray else code
     for place in range(first, first + width):
         genome[place >> 6] &= ~bit_mask(place)
@@ -122,8 +124,8 @@ def _first_code(rank: float, values: float, width: int) -> int:
 @kernel
 def _redraw_whole_values(random: Array, genomes: Array, fields: Array, ranges: Array) -> None:
     for at in range(len(fields)):
-        width, values = fields[at, 1], int(ranges[at, 1] - ranges[at, 0] + 1)
-        if ranges[at, 2] and (1 << width) % values:
+        width, values = fields[at, WIDTH], int(ranges[at, UPPER] - ranges[at, LOWER] + 1)
+        if ranges[at, IS_WHOLE] and (1 << width) % values:
             for row in range(len(genomes)):
                 write_code(genomes[row], fields[at], _first_code(below(random, values), values, width))
 
@@ -132,8 +134,9 @@ def _redraw_whole_values(random: Array, genomes: Array, fields: Array, ranges: A
 def _encode(values: Array, fields: Array, ranges: Array, genomes: Array) -> None:
     for row in range(len(values)):
         for at in range(len(fields)):
-            width, span, offset = fields[at, 1], ranges[at, 1] - ranges[at, 0], values[row, at] - ranges[at, 0]
-            if ranges[at, 2]:
+            width, lower = fields[at, WIDTH], ranges[at, LOWER]
+            span, offset = ranges[at, UPPER] - lower, values[row, at] - lower
+            if ranges[at, IS_WHOLE]:
                 code = _first_code(np.rint(offset), span + 1, width)
             else:
                 code = int(np.rint(offset / span * ((1 << width) - 1)))
@@ -145,9 +148,9 @@ def _decode(genomes: Array, fields: Array, ranges: Array) -> Array:
     values = np.empty((len(genomes), len(fields)))
     for row in range(len(genomes)):
         for at in range(len(fields)):
-            width, lower, upper = fields[at, 1], ranges[at, 0], ranges[at, 1]
+            width, lower, upper = fields[at, WIDTH], ranges[at, LOWER], ranges[at, UPPER]
             code = read_code(genomes[row], fields[at])
-            if ranges[at, 2]:
+            if ranges[at, IS_WHOLE]:
                 values[row, at] = lower + np.floor(code * (upper - lower + 1) / (1 << width))
             else:
                 values[row, at] = min(lower + (upper - lower) * (code / ((1 << width) - 1)), upper)

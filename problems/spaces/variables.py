@@ -58,8 +58,9 @@ class _Number:
                 raise SkerryError(f"{self!r} needs a {'whole ' * self.is_whole}step above zero, and no log scale.")
             if 0 < span < step * (1 - 1e-9):
                 raise SkerryError(f"{self!r} has a step that is wider than its range.")
-        for name in ("lower", "upper", "step")[: 2 + (step is not None)]:  # so that 1, 1.0 and NumPy's 1 are alike
-            object.__setattr__(self, name, (int if self.is_whole else float)(getattr(self, name)))
+        for name in ("lower", "upper", "step"):  # so that 1, 1.0 and NumPy's 1 are alike
+            if (number := getattr(self, name)) is not None:
+                object.__setattr__(self, name, int(number) if self.is_whole else float(number))
 
     @property
     def kind(self) -> int:
@@ -312,8 +313,9 @@ class Variables(Box):
             if parent.kind < WHOLE or parent.genes[1] - parent.genes[0] >= MOST_PARENT_VALUES:
                 raise SkerryError(f"{name} cannot depend on {key}, which has more than {MOST_PARENT_VALUES:,} values.")
             values = list(wanted) if isinstance(wanted, list | tuple | set | range) and wanted else [wanted]
-            with contextlib.suppress(ValueError):
-                values = [wanted] if parent.packed(wanted) >= 0 else values  # an option may itself be a list
+            with contextlib.suppress(ValueError):  # an option may itself be a list
+                parent.packed(wanted)
+                values = [wanted]
             try:
                 conditions[key] = sorted({int(parent.packed(value)) for value in values})
             except ValueError as expected:

@@ -3,9 +3,6 @@
 Their tables are the `sweep`, the numbers' `fields`, and the `stakes`: how much each bit's last flip changed the score.
 """
 
-import math
-from typing import Any
-
 import numpy as np
 
 from ....base.arrays import Array
@@ -13,15 +10,14 @@ from ....base.kernels import inline
 from ....problems import Bits, Segments
 from ....problems.compiled.bitwise import ZERO, count_ones
 from ....problems.compiled.random import below
-from ....problems.spaces.segments import read_code, write_code
-from ...bits.edits import flip, flip_some, heavy_tailed, keep_within, log_uniform, ones_in, random_bit_of
-from ..state import new_record, record_of
+from ....problems.spaces.segments import WIDTH, read_code, write_code
+from ...bits.edits import flip, keep_within, ones_in, random_bit_of
+from ..state import new_record
 from .chain import Moves, Tables
+from .draws import SWEEP, heavy_tailed, log_uniform, next_in_sweep
 from .state import Chain, Note
 
-KINDS = ("flip", "swap", "flips", "block", "resize", "loose", "step")
-FLIP, SWAP, FLIPS, BLOCK, RESIZE, LOOSE, STEP = range(len(KINDS))
-SWEEP = record_of("place", "stride", "left", "most_ones", kind=np.int64)  # most_ones is 0 where any string is allowed
+FLIP, SWAP, FLIPS, BLOCK, RESIZE, LOOSE, STEP = KINDS = range(7)
 LONGEST_BLOCK = 8  # of those that are scrambled rather than inverted
 MOST_LOOSE = 12
 
@@ -30,19 +26,7 @@ def bit_tables(space: Bits) -> Tables:
     """The tables at the start."""
     fields = space.fields if isinstance(space, Segments) else np.empty((0, 3), np.int64)
     sweep = new_record(SWEEP, stride=1, most_ones=space.max_ones or 0)
-    return sweep, fields[fields[:, 1] > 1], np.full(space.length, np.nan)
-
-
-@inline
-def next_in_sweep(random: Array, sweep: Any, length: int) -> int:
-    """Each bit once, in steps of a random stride, and then again with another."""
-    if not sweep.left:
-        sweep.place, sweep.stride, sweep.left = below(random, length), 1 + below(random, length), length
-        while math.gcd(sweep.stride, length) != 1:
-            sweep.stride += 1
-    sweep.left -= 1
-    sweep.place = (sweep.place + sweep.stride) % length
-    return int(sweep.place)
+    return sweep, fields[fields[:, WIDTH] > 1], np.full(space.length, np.nan)
 
 
 @inline
@@ -61,7 +45,7 @@ def _step_numbers(random: Array, child: Array, fields: Array) -> None:
     """Move a few coded numbers up or down, by any amount, however many bits that changes."""
     for _ in range(heavy_tailed(random, len(fields) + 1)):
         field = fields[below(random, len(fields))]
-        largest = (1 << field[1]) - 1
+        largest = (1 << field[WIDTH]) - 1
         step = log_uniform(random, largest) * (2 * below(random, 2) - 1)
         write_code(child, field, min(max(read_code(child, field) + step, 0), largest))
 
@@ -88,17 +72,18 @@ def _flip_loose(random: Array, child: Array, stakes: Array) -> None:
 
 @inline
 def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
-    sweep, fields = tables[0].view(SWEEP)[0], tables[1]
-    length, added = int(chain.length), -1
+    swept, fields, stakes = tables
+    sweep, length, added = swept.view(SWEEP)[0], int(chain.length), -1
     kind = FLIP if kind == LOOSE and not chain.cooling_start else kind  # until it first stalls, single flips pay more
     note.changes = kind == FLIP
     if kind == FLIP:
         added = note.pairs[0] = next_in_sweep(random, sweep, length)
         flip(child, added)
     elif kind == LOOSE:
-        _flip_loose(random, child, tables[2])
+        _flip_loose(random, child, stakes)
     elif kind == FLIPS:
-        flip_some(random, child, length, 1 + heavy_tailed(random, length // 2))
+        for _ in range(1 + heavy_tailed(random, length // 2)):
+            flip(child, below(random, length))
     elif kind == BLOCK:
         _change_block(random, child, length)
     elif kind == STEP:
@@ -118,18 +103,15 @@ def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: floa
 
 @inline
 def _learn(tables: Tables, note: Note, rise: float) -> None:
+    _, _, stakes = tables
     if note.changes:
-        tables[2][note.pairs[0]] = abs(rise)
-
-
-@inline
-def follow_nothing(tables: Tables, genome: Array) -> None:
-    """For moves that need not know the current genome."""
+        stakes[note.pairs[0]] = abs(rise)
 
 
 @inline
 def _merge(tables: Tables, parent: Array, child: Array, merged: Array) -> bool:
-    most_ones, ones, is_new = tables[0].view(SWEEP)[0].most_ones, ones_in(merged), False
+    swept, _, _ = tables
+    most_ones, ones, is_new = swept.view(SWEEP)[0].most_ones, ones_in(merged), False
     for word in range(len(parent)):
         flips = parent[word] ^ child[word]
         if flips & (parent[word] ^ merged[word]) != ZERO:
@@ -143,4 +125,4 @@ def _merge(tables: Tables, parent: Array, child: Array, merged: Array) -> bool:
     return is_new
 
 
-BIT_MOVES = Moves(KINDS, _propose, _learn, follow_nothing, _merge, LOOSE)
+BIT_MOVES = Moves(KINDS, _propose, _merge, _learn, informed=LOOSE)

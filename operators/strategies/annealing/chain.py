@@ -16,7 +16,7 @@ from ...population import is_better
 from ..state import record_of
 from .recall import ROW, key_of, remember, row_for
 from .schedule import advance, begin_descent, estimate_penalty, rise_to, steer_penalty, steer_temperature
-from .state import BEST, CHAIN, CURRENT, MERGED, NEXT, NOTE, Chain
+from .state import BEST, CHAIN, CURRENT, MERGED, NEXT, NOTE, Chain, Note
 
 EVEN_SHARE = 0.15  # of the moves, whose kind is drawn without regard to its record
 # That record goes back so many times the length, but over no more than a share of the run, as the best move changes.
@@ -30,16 +30,26 @@ RECORD = record_of("reward", "tries", "odds")  # of one kind of move
 Tables = tuple[Array, Array, Array]
 
 
+@inline
+def _learn_nothing(tables: Tables, note: Note, rise: float) -> None:
+    pass
+
+
+@inline
+def _follow_nothing(tables: Tables, genome: Array) -> None:
+    pass
+
+
 class Moves(NamedTuple):
     """The moves on one kind of space, as functions for kernels. `tables` is a tuple of their own arrays."""
 
-    kinds: tuple[str, ...]
+    kinds: range
     # (random, chain, tables, kind, limit, child, note) edits `child` and returns 0. If the rise is sure to exceed
     # `limit`, it may leave `child` alone and return the rise that it predicts.
     propose: Callable[..., float]
-    learn: Callable[..., None]  # (tables, note, rise) takes in a move's true rise
-    follow: Callable[..., None]  # (tables, genome) takes note of a new current genome
     merge: Callable[..., bool]  # (tables, parent, child, merged) makes the child's move on `merged` too, if it can
+    learn: Callable[..., None] = _learn_nothing  # (tables, note, rise) takes in a move's true rise
+    follow: Callable[..., None] = _follow_nothing  # (tables, genome) takes note of a new current genome
     informed: int = -1  # a kind that seeks out small rises, and so says nothing of the temperature
 
 
@@ -52,20 +62,20 @@ class Kernels(NamedTuple):
 
 def kernels_for(moves: Moves) -> Kernels:
     """The chain, compiled around these moves."""
-    _, propose, learn, follow, merge, informed = moves
+    _, propose, merge, learn, follow, informed = moves
 
     def ask(
-        random: Array, state: Array, held: Array, table: Array, moves: Array, tables: Any, noted: Array,
+        random: Array, state: Array, held: Array, known: Array, kinds: Array, tables: Any, noted: Array,
         genomes: Array,
     ) -> int:  # fmt: skip
-        chain, merging = state.view(CHAIN)[0], len(moves)
-        recalled, records, notes = table.view(ROW)[:, 0], moves.view(RECORD)[:, 0], noted.view(NOTE)[:, 0]
+        chain, merging = state.view(CHAIN)[0], len(kinds)  # a kind past the last, which keeps no record
+        recalled, records, notes = known.view(ROW)[:, 0], kinds.view(RECORD)[:, 0], noted.view(NOTE)[:, 0]
         _set_odds(records)
         for count in range(len(genomes)):
             if chain.remembered >= chain.space_size:
                 return count
             child, note = genomes[count], notes[count]
-            is_screened, is_fresh, skipped = uniform(random) >= UNSCREENED_SHARE, False, 0
+            is_screened, is_unchanged, skipped = uniform(random) >= UNSCREENED_SHARE, False, 0
             while True:
                 kind = _draw_kind(random, records)
                 limit = chain.temperature * exponential(random) if chain.cooling_length else 0.0
@@ -74,12 +84,12 @@ def kernels_for(moves: Moves) -> Kernels:
                     kind, limit, chain.has_merged = merging, chain.merged_limit, False
                 else:
                     is_straying = skipped > 2 * MOST_SKIPPED  # all that is near is known, so one move follows another
-                    if not (is_fresh or is_straying):
+                    if not (is_unchanged or is_straying):
                         _copy(held[CURRENT], child)
                     screen = limit if is_screened and skipped < MOST_SKIPPED else np.inf
                     predicted = propose(random, chain, tables, kind, screen, child, note)
-                    is_fresh, skipped = predicted > 0, skipped + 1
-                    if is_fresh:
+                    is_unchanged, skipped = predicted > 0, skipped + 1
+                    if is_unchanged:
                         _record(chain, records, kind, predicted, kind != informed)
                         continue
                     if is_straying:
@@ -89,7 +99,7 @@ def kernels_for(moves: Moves) -> Kernels:
                 if not recalled[row].key:
                     break
                 violation, score = recalled[row].violation, recalled[row].score
-                if violation != violation or kind == merging:
+                if np.isnan(violation) or kind == merging:  # NaN: this round has asked for it
                     continue
                 rise = rise_to(chain, violation, score)
                 steer_temperature(chain, rise, kind != informed)
@@ -103,11 +113,11 @@ def kernels_for(moves: Moves) -> Kernels:
         return len(genomes)
 
     def tell(
-        state: Array, held: Array, table: Array, moves: Array, tables: Any, noted: Array,
+        state: Array, held: Array, known: Array, kinds: Array, tables: Any, noted: Array,
         genomes: Array, violation: Array, score: Array,
     ) -> None:  # fmt: skip
-        chain, merging = state.view(CHAIN)[0], len(moves)
-        recalled, records, notes = table.view(ROW)[:, 0], moves.view(RECORD)[:, 0], noted.view(NOTE)[:, 0]
+        chain, merging = state.view(CHAIN)[0], len(kinds)
+        recalled, records, notes = known.view(ROW)[:, 0], kinds.view(RECORD)[:, 0], noted.view(NOTE)[:, 0]
         if chain.is_noisy and len(notes) and notes[0].kind == merging:  # the current genome, measured again
             chain.violation, chain.score = violation[0], score[0]
         was_tempted = False
@@ -187,9 +197,8 @@ def _choose(chain: Chain, held: Array, notes: Array, genomes: Array, violation: 
 
 @inline
 def _keep_if_best(chain: Chain, held: Array, genome: Array, violation: float, score: float) -> bool:
-    if chain.best_violation == chain.best_violation and not is_better(
-        violation, score, chain.best_violation, chain.best_score
-    ):
+    has_best = not np.isnan(chain.best_violation)
+    if has_best and not is_better(violation, score, chain.best_violation, chain.best_score):
         return False
     _copy(genome, held[BEST])
     chain.best_violation, chain.best_score, chain.last_gain = violation, score, chain.spent

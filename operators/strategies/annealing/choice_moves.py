@@ -7,15 +7,13 @@ from ....base.kernels import inline
 from ....problems import Variables
 from ....problems.compiled.random import below
 from ....problems.spaces.unit_cube import CHOICE
-from ...bits.edits import heavy_tailed
 from ..state import new_record
-from .bit_moves import SWEEP, follow_nothing, next_in_sweep
 from .chain import Moves, Tables
+from .draws import SWEEP, heavy_tailed, next_in_sweep
 from .order_moves import merge_places
 from .state import Chain, Note
 
-KINDS = ("change", "changes", "exchange", "displace")
-CHANGE, CHANGES, EXCHANGE, DISPLACE = range(len(KINDS))
+CHANGE, CHANGES, EXCHANGE, DISPLACE = KINDS = range(4)
 ATTEMPTS = 8  # to find a partner
 
 
@@ -36,8 +34,8 @@ def _change(random: Array, child: Array, options: Array, place: int) -> None:
 
 @inline
 def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
-    options, length = tables[1], len(child)
-    place = next_in_sweep(random, tables[0].view(SWEEP)[0], length) if kind == CHANGE else below(random, length)
+    (swept, options, _), length = tables, len(child)
+    place = next_in_sweep(random, swept.view(SWEEP)[0], length) if kind == CHANGE else below(random, length)
     for _ in range(ATTEMPTS if kind >= EXCHANGE else 0):
         other = below(random, length)
         if child[other] != child[place] and options[other] == options[place]:
@@ -51,9 +49,4 @@ def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: floa
     return 0.0
 
 
-@inline
-def _learn(tables: Tables, note: Note, rise: float) -> None:
-    pass
-
-
-CHOICE_MOVES = Moves(KINDS, _propose, _learn, follow_nothing, merge_places)
+CHOICE_MOVES = Moves(KINDS, _propose, merge_places)

@@ -9,17 +9,14 @@ from ....base.arrays import Array
 from ....base.kernels import inline
 from ....problems import Permutations
 from ....problems.compiled.random import below
-from ...bits.edits import heavy_tailed, log_uniform
 from ...permutations import reverse
 from .adjacency import empty_model, learn_rise, note_change, sure_rise
 from .chain import Moves, Tables
+from .draws import heavy_tailed, log_uniform
 from .state import Chain, Note
 
-KINDS = (
-    *("inversion", "insertion", "exchange"),
-    *("near_inversion", "near_insertion", "near_exchange"),
-    *("rejoining_inversion", "rejoining_insertion", "rejoining_rotation"),
-)
+# Kinds: the first three shapes anywhere, the same from `NEAR` on over short spans, and three that rejoin neighbours.
+KINDS = range(9)
 NEAR, REJOINING_INVERSION, REJOINING_INSERTION, REJOINING_ROTATION = 3, 6, 7, 8
 # Shapes. The last three exchange the stretch before `split` with that from it on, and may reverse one of the two.
 INVERT, ROTATE, EXCHANGE, ROTATE_REVERSING_HEAD, ROTATE_REVERSING_TAIL = range(5)
@@ -114,7 +111,7 @@ def _make(order: Array, move: Move) -> None:
 
 @inline
 def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: float, child: Array, note: Note) -> float:
-    links, model, one_way = tables
+    links, two_way, one_way = tables
     move = (0, 0, -1, INVERT)
     for _ in range(16 if kind == REJOINING_ROTATION else 4 if kind >= REJOINING_INVERSION else 0):
         move = _rejoining_move(random, child, links, kind)
@@ -124,9 +121,9 @@ def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: floa
     if move[2] < 0:
         move = _blind_move(random, len(child), min(kind, REJOINING_INSERTION))
     note.changes = 0
-    if len(model) and move[2] - move[0] < len(child) - 1:
+    if len(two_way) and move[2] - move[0] < len(child) - 1:
         _note_pairs(child, move, note)
-    predicted = sure_rise(model, one_way, child, note, limit)
+    predicted = sure_rise(two_way, one_way, child, note, limit)
     if move[0] == 0 or move[2] == len(child) - 1:  # the ends may not count as neighbours, so it teaches nothing
         note.changes = 0
     if not predicted:
@@ -136,8 +133,9 @@ def _propose(random: Array, chain: Chain, tables: Tables, kind: int, limit: floa
 
 @inline
 def _learn(tables: Tables, note: Note, rise: float) -> None:
-    learn_rise(tables[1], False, note, rise)
-    learn_rise(tables[2], True, note, rise)
+    _, two_way, one_way = tables
+    learn_rise(two_way, False, note, rise)
+    learn_rise(one_way, True, note, rise)
 
 
 @inline
@@ -151,7 +149,7 @@ def _link(links: Array, item: int, other: int) -> None:
 
 @inline
 def _follow(tables: Tables, order: Array) -> None:
-    links = tables[0]
+    links, _, _ = tables
     for place in range(1, len(order)):
         item, other = order[place - 1], order[place]
         if abs(links[item, PLACE] - links[other, PLACE]) != 1:
@@ -176,4 +174,4 @@ def merge_places(tables: Tables, parent: Array, child: Array, merged: Array) -> 
     return is_new
 
 
-ORDER_MOVES = Moves(KINDS, _propose, _learn, _follow, merge_places)
+ORDER_MOVES = Moves(KINDS, _propose, merge_places, _learn, _follow)

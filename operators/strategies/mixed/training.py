@@ -3,10 +3,10 @@
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import kernel
 from ....problems.compiled.maths import exp, log
 from ....problems.spaces.unit_cube import CHOICE, WHOLE
-from ...ranking.ordering import best_first
+from ...ranking.ordering import order_by
 from .gaussian_process import Process, condition
 from .record import SCORE
 
@@ -18,12 +18,6 @@ PESSIMISM = 0.8  # how far the prior mean lies toward the worst value, which kee
 INVERSE_LENGTH = 0.8  # that is expected, in units of the points' spread
 LEAST_NOISE, USUAL_NOISE, DECLARED_NOISE = 2e-5, 1e-3, 0.1  # the least is what a factorisation in float32 needs
 UNEQUAL_OPTIONS = 1e6  # a scale on which any two are further apart than their cap
-
-
-@inline
-def _span(lower: float, upper: float, kind: int) -> float:
-    """The part of the unit interval that one value takes up, on average."""
-    return 1 / (upper - lower + 1) if kind >= WHOLE else 0.0
 
 
 @kernel
@@ -55,7 +49,7 @@ def nearest_to_best(order: Array, size: int, points: Array, kinds: Array, releva
         for rank, row in enumerate(order):
             offset = points[row, at] - centre
             distances[rank] += weight * (0.25 * (offset != 0) if kinds[at] == CHOICE else offset * offset)
-    limit = distances[best_first(np.zeros(len(order)), distances)[size - 1]]
+    limit = distances[order_by(distances)[size - 1]]
     rows, taken = np.empty(size, np.int64), 0
     for rank, row in enumerate(order):
         if distances[rank] <= limit and taken < size:
@@ -71,7 +65,7 @@ def warp(outcomes: Array, rows: Array, targets: Array, bounds: Array) -> None:
     Values keep their shape near the best, or near a constraint's bound, and are squeezed by a logarithm beyond the
     typical distance from it. What failed counts as the worst that was seen.
     """
-    count, nothing, sizes = len(rows), np.zeros(len(rows)), np.empty(len(rows))
+    count, sizes = len(rows), np.empty(len(rows))
     for output in range(len(bounds)):
         origin = np.inf if output == 0 else 0.0
         for row in rows:
@@ -82,7 +76,7 @@ def warp(outcomes: Array, rows: Array, targets: Array, bounds: Array) -> None:
             size = abs(outcomes[row, SCORE + output] / 2 - origin)  # halved, so that no difference overflows
             sizes[place] = size if 0 < size < np.inf else np.inf
             known += sizes[place] < np.inf
-        typical = sizes[best_first(nothing, sizes)[known // 2]] if known else 1.0
+        typical = sizes[order_by(sizes)[known // 2]] if known else 1.0
         worst, mean = 0.5, 0.0
         for place, row in enumerate(rows):
             offset = outcomes[row, SCORE + output] / 2 - origin
@@ -90,7 +84,7 @@ def warp(outcomes: Array, rows: Array, targets: Array, bounds: Array) -> None:
             sizes[place] = (-worst if offset == -np.inf else -size) if offset < 0 else size
             worst = sizes[place] if sizes[place] > worst else worst
         for place in range(count):
-            sizes[place] = sizes[place] if sizes[place] == sizes[place] else worst
+            sizes[place] = worst if np.isnan(sizes[place]) else sizes[place]
             mean += sizes[place] / count
         mean += PESSIMISM * (worst - mean) if output == 0 else 0.0
         for place in range(count):
@@ -119,7 +113,8 @@ def fit(
         if kinds[at] == CHOICE:
             settings[SCALE, at], process.caps[at] = UNEQUAL_OPTIONS, 2 * inverse * inverse
         else:
-            settings[SCALE, at] = inverse / max(radius, 0.5 * _span(lower[at], upper[at], kinds[at]))
+            one_value = 1 / (upper[at] - lower[at] + 1) if kinds[at] >= WHOLE else 0.0  # its part of the cube
+            settings[SCALE, at] = inverse / max(radius, 0.5 * one_value)
             process.caps[at] = 1e9
         for place, row in enumerate(rows):
             process.coordinates[at, place] = (points[row, at] - centre[at]) * settings[SCALE, at]

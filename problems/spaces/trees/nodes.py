@@ -27,6 +27,8 @@ POWER = len(KINDS)  # only in programs: a power whose exponent is part of the no
 ARITIES = np.zeros(256, np.int64)
 ARITIES[ADD : POWER + 1] = [2] * 10 + [1] * 6 + [3, 0] + [2] * 2 + [1] * 6 + [1, 2, 3] + [1]
 
+# How `constants` are drawn: their range, their share of the leaves, and whether only a `NUMBER` can hold them.
+LOWEST, HIGHEST, SHARE, IS_EXTREME = range(4)
 DIGITS_LIMIT = 9999.5
 POWERS = np.array([float(f"1e{power}") for power in range(-20, 12)])
 
@@ -107,10 +109,9 @@ def depth_of(trees: Array, row: int, stack: Array) -> int:
 
 @inline
 def random_leaf(random: Array, variables: int, constants: Array) -> int:
-    """`constants` holds their range, their share of the leaves, and whether they need to be `NUMBER`s."""
-    if uniform(random) < constants[2]:
-        value = constants[0] + uniform(random) * (constants[1] - constants[0])
-        return number_node(value) if constants[3] else constant_node(value)
+    if uniform(random) < constants[SHARE]:
+        value = constants[LOWEST] + uniform(random) * (constants[HIGHEST] - constants[LOWEST])
+        return number_node(value) if constants[IS_EXTREME] else constant_node(value)
     return (below(random, variables) << 8) | VARIABLE
 
 

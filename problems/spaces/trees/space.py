@@ -31,7 +31,7 @@ from .nodes import (
     printed_constant,
     write_random_tree,
     written_node,
-)  # fmt: skip
+)
 
 STANDARD_FUNCTIONS = ("add", "sub", "mul", "div", "sin", "cos", "log")
 START_DEPTH = 6
@@ -39,6 +39,8 @@ CONSTANT_SHARE = 0.2  # of the leaves
 
 Depth = Annotated[Count, Field(ge=2, le=50)]
 Nodes = Annotated[Count, Field(ge=4, le=10_000)]
+Names = Annotated[tuple[str, ...], Field(min_length=1)]
+Range = tuple[Number, Number] | None
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,8 @@ class Trees(Space):
     max_nodes: int = 255
 
     def __post_init__(self) -> None:
-        names = Annotated[tuple[str, ...], Field(min_length=1)]
-        kinds: dict[str, Any] = {"variables": names, "max_depth": Depth, "max_nodes": Nodes}
-        for key, kind in (kinds | {"constants": tuple[Number, Number] | None}).items():
+        kinds: dict[str, Any] = {"variables": Names, "max_depth": Depth, "max_nodes": Nodes, "constants": Range}
+        for key, kind in kinds.items():
             object.__setattr__(self, key, checked(kind, getattr(self, key), key))
         _ = self.function_set  # which checks them
         named = (SYMBOLS.get(one, one) if isinstance(one, str) else one for one in self.functions)
