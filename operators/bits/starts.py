@@ -3,10 +3,8 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel
 from ...problems import Bits
-from ...problems.compiled.bitwise import bit_mask
-from ...problems.compiled.random import below
+from ...problems.spaces.bits import random_subsets
 from ..roles import Context, Start
 
 
@@ -25,21 +23,4 @@ class Sparse(Start):
     spaces = (Bits,)
 
     def start(self, random: Array, count: int, context: Context) -> Array:
-        return _random_subsets(random, count, context.space.length, context.space.largest_subset)
-
-
-def first_strings(random: Array, count: int, space: Bits) -> Array:
-    """(count, words) random genomes, which are allowed subsets if the space has `max_ones`."""
-    if space.max_ones:
-        return _random_subsets(random, count, space.length, space.largest_subset)
-    return space.sample(random, count)
-
-
-@kernel
-def _random_subsets(random: Array, count: int, length: int, largest: int) -> Array:
-    genomes = np.zeros((count, (length + 63) >> 6), np.uint64)
-    for row in range(count):
-        for _ in range(1 + below(random, largest)):
-            position = below(random, length)
-            genomes[row, position >> 6] |= bit_mask(position)
-    return genomes
+        return random_subsets(random, count, context.space.length, context.space.largest_subset)

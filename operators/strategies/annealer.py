@@ -10,7 +10,6 @@ from ...base.errors import SkerryError
 from ...base.kernels import kernel
 from ...base.validation import Positive, Rate
 from ...problems import Bits, Permutations, Problem, Space, Variables
-from ..bits.starts import first_strings
 from ..population import Brood, Population
 from ..roles import Context
 from .annealing.bit_moves import BIT_MOVES, bit_tables
@@ -76,7 +75,7 @@ class Annealer(PackedStrategy):
         space = context.space
         if not (context.state or context.memory):
             count = context.filled(1)
-            drawn = first_strings(random, count, space) if isinstance(space, Bits) else space.sample(random, count)
+            drawn = space.sample(random, count)
             return np.unique(drawn, axis=0) if count > 1 else drawn
         walk = self._walk(context)
         if context.problem.noisy:  # which may have been found out since the walk began

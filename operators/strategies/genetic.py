@@ -9,7 +9,6 @@ from ...problems.compiled.bitwise import ZERO
 from ...problems.compiled.random import below, shuffled_range
 from ..bits.edits import flip, keep_within
 from ..bits.linkage import linkage_tree
-from ..bits.starts import first_strings
 from ..population import Brood, Population, copy_row, is_better
 from ..roles import Context
 from .state import State, empty
@@ -54,7 +53,7 @@ class Genetic(PackedStrategy):
         state, space = Pyramid.of(context), context.space
         if not len(state.genomes):
             size = min(FIRST_COHORT + context.evaluations // EVALUATIONS_PER_PLACE, LARGEST_COHORT)
-            return first_strings(random, context.filled(context.size or size), space)
+            return space.sample(random, context.filled(context.size or size))
         if not len(state.moves):
             state.level, state.moves = -1, shuffled_range(random, space.length)
             state.has_gained = np.ones(len(state.genomes), bool)

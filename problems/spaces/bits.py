@@ -11,8 +11,8 @@ from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...base.kernels import Call, kernel
 from ...base.validation import Count, checked
-from ..compiled.bitwise import ALL, count_ones, pack, unpack
-from ..compiled.random import random_word
+from ..compiled.bitwise import ALL, bit_mask, count_ones, pack, unpack
+from ..compiled.random import below, random_word
 from .space import Space, as_rows
 
 Length = Annotated[Count, Field(le=10_000_000)]
@@ -53,7 +53,9 @@ class Bits(Space):
         return size
 
     def sample(self, random: Array, count: int) -> Array:
-        return random_bits(random, count, self.length)
+        if self.max_ones:
+            return random_subsets(random, count, self.length, self.largest_subset)
+        return _random_bits(random, count, self.length)
 
     def encode(self, genomes: Any) -> Array:
         bits = as_rows(genomes, self.length)
@@ -82,13 +84,24 @@ SUBSET_MOVES = {"name": "mix", "of": ["add", "drop", "swap"], "weights": [1, 1, 
 
 
 @kernel
-def random_bits(random: Array, count: int, length: int) -> Array:
+def _random_bits(random: Array, count: int, length: int) -> Array:
     """(count, words) packed genomes, with every string of `length` bits as likely."""
     genomes = np.empty((count, (length + 63) >> 6), np.uint64)
     for row in range(count):
         for word in range(genomes.shape[1]):
             genomes[row, word] = random_word(random)
         genomes[row, -1] &= ALL >> np.uint64(-length & 63)
+    return genomes
+
+
+@kernel
+def random_subsets(random: Array, count: int, length: int, largest: int) -> Array:
+    """(count, words) packed genomes, with every size from 1 to `largest` about as likely."""
+    genomes = np.zeros((count, (length + 63) >> 6), np.uint64)
+    for row in range(count):
+        for _ in range(1 + below(random, largest)):
+            position = below(random, length)
+            genomes[row, position >> 6] |= bit_mask(position)
     return genomes
 
 

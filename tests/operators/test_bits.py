@@ -3,7 +3,7 @@ import pytest
 from helpers import context_of, one_max, population_of, zeros
 from scipy import stats
 
-from skerry import Bits, Problem
+from skerry import Bits, Optimizer, Problem
 from skerry.operators import Mix
 from skerry.operators.bits import Add, BitFlip, Drop, KPoint, OnePoint, Swap, TwoPoint, UniformCrossover
 from skerry.problems.compiled.random import random_state
@@ -75,6 +75,13 @@ def test_subset_moves_always_change_something_and_keep_to_the_limits(move, sizes
     children = children_of(move, parents, Problem(Bits(LENGTH, max_ones=3), zeros))
     assert children.sum(axis=1).tolist() == sizes * 50
     assert (children != parents).any(axis=1).all()
+
+
+def test_random_subsets_keep_to_the_limits():
+    space = Bits(LENGTH, max_ones=3)
+    assert set(space.decode(space.sample(random_state(1), 200)).sum(axis=1)) == {1, 2, 3}
+    with Optimizer(space, seed=1, evaluations=1000) as optimizer:  # it fills up with random genomes
+        assert set(optimizer.ask(200).sum(axis=1)) == {1, 2, 3}
 
 
 def test_a_mix_deals_children_by_weight():

@@ -47,8 +47,7 @@ def served(role, name):
 
 
 def sampled(problem, size, label):
-    start = "sparse" if getattr(problem.space, "max_ones", None) else "uniform"
-    genomes = build(Start, start, "start")[0].start(random_state(label, size), size, context_of([], problem, size))
+    genomes = problem.space.sample(random_state(label, size), size)
     population = Population.scored(problem, np.ones(len(problem.objectives)), genomes, *problem.measure(genomes))
     return population.take(best_first(population.violation, population.score))
 
