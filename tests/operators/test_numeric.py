@@ -66,7 +66,7 @@ def test_the_test_problems_are_the_textbook_ones():
 
 @pytest.mark.parametrize(("name", "bar"), [("onemax", 0), ("rastrigin", 1e-3), ("rosenbrock", 1e-3), ("tsp", 9)])
 def test_the_defaults_do_well(name, bar):
-    assert evolve(name, seed=1, evaluations=240_000, backend="local").best.objectives["loss"] <= bar
+    assert evolve(name, seed=1, evaluations=240_000, target=bar, backend="local").best.objectives["loss"] <= bar
 
 
 def test_an_adaptive_mix_favours_the_operator_that_succeeds():

@@ -4,7 +4,7 @@ from helpers import context_of, dominates, population_of, trade_off
 
 from skerry.operators import Coverage, Elitism, GenerationGap, Grid, Nsga2, ReferenceDirections, Truncation
 from skerry.operators.ranking.crowding import least_crowded
-from skerry.operators.ranking.ordering import order_by
+from skerry.operators.ranking.ordering import COUNTED_RUN, order_by
 from skerry.operators.ranking.pareto import non_dominated
 from skerry.operators.survival.reference_directions import directions
 from skerry.problems.compiled.random import random_state
@@ -29,7 +29,7 @@ def test_survival_by_score(survival, children, expected):
     assert survivors(survival, population_of([1, 2, 3, 4]), population_of(children)).score.tolist() == expected
 
 
-@pytest.mark.parametrize("count", [0, 1, 95, 96, 97, 1000])
+@pytest.mark.parametrize("count", [0, 1, COUNTED_RUN - 1, COUNTED_RUN, COUNTED_RUN + 1, 1000])
 def test_order_by_is_a_stable_sort(count):
     values = np.random.default_rng(count).choice([-np.inf, -1, 0, 0.5, 2, 7, np.inf], count)
     assert order_by(values).tolist() == np.argsort(values, kind="stable").tolist()

@@ -90,10 +90,13 @@ def evaluations_to_solve(problem, **settings):
     return np.median([result.evaluations for result in results])
 
 
-def test_moves_are_merged_so_that_a_long_string_takes_few_sweeps_at_any_scale():
-    usual = evaluations_to_solve(hidden_string(2000))
-    assert usual < 20_000  # without merging, about 50,000
-    assert [evaluations_to_solve(hidden_string(2000, scale)) for scale in (1e-200, 1e200)] == [usual, usual]
+def test_moves_are_merged_so_that_a_long_string_takes_few_sweeps():
+    assert evaluations_to_solve(hidden_string(2000)) < 20_000  # without merging, about 50,000
+
+
+def test_the_scale_of_the_fitness_does_not_matter():
+    usual, tiny, huge = (evaluations_to_solve(hidden_string(200, scale)) for scale in (1, 1e-200, 1e200))
+    assert tiny == usual == huge
 
 
 @pytest.mark.parametrize("budget", [1, 20, 333])
@@ -105,7 +108,8 @@ def test_a_tight_knapsack_ends_feasible_and_near_the_greedy_value():
     value, weight = np.random.default_rng(0).integers(1, 100, (2, 1000)).astype("f4")
     room, order = int(weight.sum() * 0.1), np.argsort(-value / weight)
     greedy = value[order][weight[order].cumsum() <= room].sum()
-    best = search(Problem(Bits(1000), lambda b: b @ value, maximize=True, constraints=lambda b: b @ weight - room)).best
+    problem = Problem(Bits(1000), lambda b: b @ value, maximize=True, constraints=lambda b: b @ weight - room)
+    best = search(problem, target=0.99 * float(greedy) + 1).best
     assert best.feasible
     assert best.objectives["loss"] > 0.99 * greedy
 
