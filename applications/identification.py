@@ -55,6 +55,11 @@ def is_built_in(name: Location) -> bool:
     return str(name).lower() in BUILT_IN_GELS and not is_own
 
 
+def require_panel(summary: Mapping[str, Any], folder: Folder) -> None:
+    if summary["kind"] != "panel":
+        raise SkerryError(f"The run in {folder} holds no panel. Give a run of `skerry panel`.")
+
+
 def _identifier(run: "Result | Location", error: float, floor: int | None) -> tuple[Identifier, list[str]]:
     """With the lanes of the run's or digest's panel."""
     if isinstance(run, str | os.PathLike) and is_built_in(run):
@@ -67,7 +72,7 @@ def _identifier(run: "Result | Location", error: float, floor: int | None) -> tu
         return Identifier(table, gel, error), lanes
     if isinstance(floor, bool) or not isinstance(floor, int | float) or not floor >= 0:
         raise SkerryError(f"floor cannot be {floor!r:.80}. Give the shortest visible band in base pairs.")
-    return Identifier(table, Gel(gel.name, floor, gel.percent), error), lanes
+    return Identifier(table, replace(gel, floor=floor), error), lanes
 
 
 def _panel_in(folder: Folder) -> Any:
@@ -82,6 +87,5 @@ def _panel_in(folder: Folder) -> Any:
         read_result(folder)  # which says what is missing
     stored = folder.read_json("summary.json")
     check_format(stored, f"The run in {folder}")
-    if stored["kind"] != "panel":
-        raise SkerryError(f"The run in {folder} holds no panel. Give a run of `skerry panel`.")
+    require_panel(stored, folder)
     return stored["best"]

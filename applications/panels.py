@@ -13,10 +13,10 @@ from ..problems.enzymes import fragments
 from ..problems.enzymes.fragments import FragmentTable, hpv_table
 from ..problems.enzymes.gel import Gel
 from ..problems.enzymes.options import DigestOptions, GelOptions, SequenceOptions
-from ..problems.enzymes.references import entries, preparation
+from ..problems.enzymes.references.preparation import read_references
 from ..problems.enzymes.restriction import commercial_enzymes
 from ..problems.enzymes.typing_panel import Panel
-from .identification import BUILT_IN_GELS, DIGEST, Location, is_built_in
+from .identification import BUILT_IN_GELS, DIGEST, Location, is_built_in, require_panel
 
 
 def digest(
@@ -44,9 +44,9 @@ def digest(
         panel = Panel(hpv_table(name), gel, names, hpv_table("hpv-lineages"))
     else:
         settings = DigestOptions(**checked_arguments(DigestOptions, given, ""))
-        gel, references = settings.make_gel(), preparation.read_references(list(map(Path, sources)), settings)
+        gel, references = settings.make_gel(), read_references(list(map(Path, sources)), settings)
         panel = Panel(references.table, gel, names, references.table)
-        files[entries.FILE] = entries.records_csv(references.entries).encode()
+        files = references.files
     if out is not None:
         with folder.claimed():
             folder.require_empty()
@@ -59,8 +59,7 @@ def digest(
 def load_panel(run: Result | Location) -> Panel:
     """A run's recommended panel, on the sequences that it was designed for."""
     result = run if isinstance(run, Result) else read_result(Folder(run))
-    if result.summary["kind"] != "panel":
-        raise SkerryError(f"The run in {result.folder} holds no panel. Give a run of `skerry panel`.")
+    require_panel(result.summary, result.folder)
     table = FragmentTable.from_json(result.folder.read(fragments.FILE))
     return Panel(table.first(result.best["sequences"]), Gel(**result.best["gel"]), result.best["enzymes"], table)
 

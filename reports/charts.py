@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import LogLocator
 
 from ..base.storage import Folder
 from ..base.text import printable
 from .fonts import find_fonts
+from .summaries.text import shortened
 
+Size = tuple[float, float]  # in inches
+
+USUAL_SIZE = (6.4, 3.8)
 # Okabe and Ito's colours, which stay distinct with any kind of colour blindness. Lines differ in dashes too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = ("-", "--", "-.", ":") * 2
+CHOSEN: Any = {"marker": "*", "s": 260, "facecolor": COLOURS[1], "edgecolor": "black", "label": "recommended"}
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
     "axes.spines.top": False,
@@ -40,7 +43,7 @@ class Chart:
     name: str  # of its files
     caption: str
     draw: Callable[[Any], None]  # onto a figure or a subfigure
-    size: tuple[float, float] = (6.4, 3.8)
+    size: Size = USUAL_SIZE
 
     def save(self, folder: Folder, prefix: str = "") -> bytes:
         """Write it as PNG and SVG, and return the SVG.
@@ -87,12 +90,11 @@ def styled() -> Iterator[None]:
 
 def literal(text: object, width: int = 60) -> str:
     """A user's text as a label: short, and never read as a formula or as a hidden entry of a legend."""
-    text = printable(" ".join(str(text).split()))
-    text = text if len(text) <= width else text[: width - 1] + "…"
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    label = shortened(printable(" ".join(str(text).split())), width, "…").replace("$", r"\$")
+    return f" {label}" if label.startswith("_") else label
 
 
-def chart(name: str, title: str, caption: str, draw: Callable[[Any], None], **size: Any) -> Chart:
+def chart(name: str, title: str, caption: str, draw: Callable[[Any], None], size: Size = USUAL_SIZE) -> Chart:
     """A chart of one pair of axes, which `draw` gets."""
 
     def on_figure(figure: Any) -> None:
@@ -100,20 +102,19 @@ def chart(name: str, title: str, caption: str, draw: Callable[[Any], None], **si
         axes.set_title(literal(title))
         draw(axes)
 
-    return Chart(name, caption, on_figure, **size)
+    return Chart(name, caption, on_figure, size)
 
 
-def scale_for(values: Any) -> str:
-    """Logarithmic where a straight axis would flatten all but the first few values."""
-    known = np.asarray(values, dtype=float)
-    known = known[np.isfinite(known)]
-    return "log" if len(known) and known.min() > 0 and known.max() > 30 * known.min() else "linear"
+def panels(figure: Any, count: int, columns: int, label: str) -> list[Any]:
+    """So many axes, in rows, which share a vertical scale and its label."""
+    grid = figure.subplots(-(-count // columns), columns, sharey=True, squeeze=False)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    for axes in grid[:, 0]:
+        axes.set_ylabel(label)
+    return list(grid.flat[:count])
 
 
-def label_log_axis(axis: Any) -> None:
-    if axis.get_scale() == "log":
-        axis.set_major_formatter("{x:g}")
-        low, high = sorted(axis.get_view_interval())
-        if high < 300 * low and isinstance(axis.get_major_locator(), LogLocator):  # too few powers of ten
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_minor_formatter("")
+def set_heading(figure: Any, title: str) -> None:
+    """Over several panels, in the look of a single one's title."""
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold", fontsize=STYLE["axes.titlesize"])

@@ -36,4 +36,6 @@ def fit_charts(best: Solution) -> list[Chart]:
     scatter = "The band is two standard deviations. A curve or a fan means that the intervals' assumptions fail."
     pairs = "Near 1 or -1, one variable can make up for the other. Grey ones have no effect of their own."
     charts = [chart("residuals", "Residuals", scatter, draw_residuals)]
-    return charts + [chart("correlations", "Correlations", pairs, draw_correlations)] * (len(names) > 1)
+    if len(names) > 1:
+        charts.append(chart("correlations", "Correlations", pairs, draw_correlations))
+    return charts

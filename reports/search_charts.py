@@ -7,11 +7,13 @@ import pyarrow as pa
 
 from ..base.arrays import Array
 from ..islands import Result
-from .charts import COLOURS, Chart, chart, label_log_axis, literal, scale_for
+from .charts import COLOURS, Chart, chart, literal
+from .scales import Lines, converging, label_log_axis
 
 POINTS, NAMED_ISLANDS, MOST_ISLANDS, PERIODS = 600, 8, 64, 40
 FIRST_GENERATIONS = 50
-EARLY = 0.1  # of an axis: what happens within so little of it cannot be read
+EVEN = 0.75  # if every island spent this share of the busiest one's evaluations, a chart of them says nothing
+BELOW: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16)}  # a legend's place
 
 
 def search_charts(result: Result) -> list[Chart]:
@@ -22,8 +24,7 @@ def search_charts(result: Result) -> list[Chart]:
     charts = (
         _convergence(result, log),
         _size(result, log) if "mean_size" in log or "train_error" in log else _diversity(result, log),
-        _allocation(result, log),
-        _work(result, log),
+        _spending(result, log),
         _errors(result, log),
         _migration(result),
         _operators(result),
@@ -57,118 +58,95 @@ def _thinned_log(result: Result) -> dict[str, Array]:
 
 
 def _convergence(result: Result, log: dict[str, Array]) -> Chart | None:
-    names = result.front.names
-    best, label = (names[0], names[0]) if len(names) == 1 else ("weighted_sum", "weighted sum")
-    sign = -1 if len(names) == 1 and best in result.summary.get("maximized", ()) else 1
-    values, caption = log[f"best_{best}"], "The best that each island has held so far."
-    if not (log["constraint_violation"] == 0).any():
-        values, label, sign = log["constraint_violation"], "constraint violation", 1
-    elif (infeasible := log["constraint_violation"] > 0).any():
-        values, caption = np.where(infeasible, np.nan, values), "The best feasible that each island has held so far."
-    losses = np.fmin.accumulate(np.where(np.isfinite(values), sign * values, np.nan), axis=0)
-    levels = np.unique(losses[np.isfinite(losses)])
-    # Where most steps are too small to be seen beside the first, the distance from the last shows them all.
-    is_crowded = len(levels) > 2 and np.median(levels) - levels[0] < EARLY * (levels[-1] - levels[0])
-    if is_crowded and scale_for(levels) == "linear":
-        label = f"{literal(label, 24)}: distance from {sign * levels[0] + 0.0:.6g}"
-        caption += " The axis is the distance from the best of all."
-        return _by_island(result, log, losses - levels[0], "convergence", label, caption, levels[1] - levels[0])
-    return _by_island(result, log, sign * losses, "convergence", literal(label), caption)
+    names, best, violations = result.front.names, result.best, log["constraint_violation"]
+    label, caption = "constraint violation", "The best that each island has held so far."
+    sign, losses = 1, violations
+    if (violations == 0).any():
+        name, label = (names[0], literal(names[0], 24)) if len(names) == 1 else ("weighted_sum", "weighted sum")
+        sign = -1 if len(names) == 1 and name in result.summary.get("maximized", ()) else 1
+        losses = np.where(violations > 0, np.nan, sign * log[f"best_{name}"])
+        if (violations > 0).any():
+            caption = "The best feasible that each island has held so far."
+        if "measurements" in best:
+            losses = np.maximum(losses, sign * (best["objectives"][name] if len(names) == 1 else best[name]))
+            caption += " A value that beats the mean measured at the end was luck, and is drawn at that mean."
+    losses = np.fmin.accumulate(np.where(np.isfinite(losses), losses, np.nan), axis=0)
+    return _by_island(result, log, converging(sign * losses, label), "convergence", "Convergence", caption)
 
 
 def _size(result: Result, log: dict[str, Array]) -> Chart | None:
     column, whose = ("mean_size", "mean") if "mean_size" in log else ("best_size", "best formula's")
-    return _by_island(result, log, log[column], "size", "nodes", f"Each island's {whose} size.")
+    return _by_island(result, log, Lines(log[column], "nodes"), "size", "Program size", f"Each island's {whose} size.")
 
 
 def _diversity(result: Result, log: dict[str, Array]) -> Chart | None:
-    if len(set(result.summary.get("strategies", ()))) > 1:  # a solver's probes and a population do not compare
+    if len(_strategies(result)) > 1:  # a solver's probes and a population do not compare
         return None
     caption = "How far an island's individuals lie from its best, as a share of the genome."
-    return _by_island(result, log, log["diversity"], "diversity", "distance from the best", caption)
+    return _by_island(result, log, Lines(log["diversity"], "distance from the best"), "diversity", "Diversity", caption)
 
 
 def _by_island(
-    result: Result, log: dict[str, Array], values: Array, name: str, label: str, caption: str, least: float = 0
+    result: Result, log: dict[str, Array], lines: Lines, name: str, title: str, caption: str
 ) -> Chart | None:
-    """None if no island's value ever changes. With `least`, the axis is logarithmic down to it, and then has zero."""
-    strategies = result.summary.get("strategies", ())
-    are_unlike = set(strategies) - {"generational"}
+    """None if no island's value ever changes."""
 
     def draw(axes: Any) -> None:
         # Where rounds differ in size, evaluations are the fair clock.
-        clock = np.nansum(log["evaluations"], axis=1) if are_unlike else log["generation"][:, 0]
+        unit = "generation" if _is_generational(result) else "evaluations"
+        clock = log[unit][:, 0] if unit == "generation" else np.nansum(log[unit], axis=1)
+        values = lines.values
         if values.shape[1] <= NAMED_ISLANDS:
-            for island, own in enumerate(values.T):
-                named = f"{island}: {literal(strategies[island], 24)}" if are_unlike else f"island {island}"
-                axes.plot(clock, own, label=named, linewidth=1.3, drawstyle="steps-post")
+            for own, label in zip(values.T, _island_labels(result), strict=True):
+                axes.plot(clock, own, label=label, linewidth=1.3, drawstyle="steps-post")
         else:
             axes.plot(clock, values[:, :MOST_ISLANDS], "-", color=COLOURS[5], linewidth=0.5, drawstyle="steps-post")
             middle = np.ma.median(np.ma.masked_invalid(values), axis=1)
             axes.plot(clock, middle, "-k", label="median of the islands", drawstyle="steps-post")
-        axes.set(xlabel="evaluations" if are_unlike else "generation", ylabel=label)
-        if least:
-            _log_with_zero(axes, "y", least, np.nanmax(values))
-        else:
-            axes.set_yscale(scale_for(values))
-            label_log_axis(axes.yaxis)
-        _stretch_start(axes, clock, values)
+        axes.set_xlabel(unit)
+        lines.set_axes(axes, clock)
         if values.shape[1] > 1:
-            axes.legend(ncols=3 if are_unlike else 4, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+            axes.legend(ncols=3 if len(_strategies(result)) > 1 else 4, **BELOW)
 
-    title = "Program size" if name == "size" else name.capitalize()
-    return chart(name, title, caption, draw) if _changes(values).any() else None
-
-
-def _changes(values: Array) -> Array:
-    """By how much each line moves in each step."""
-    return np.nan_to_num(np.abs(np.diff(values, axis=0)))
+    return chart(name, title, caption, draw) if lines.has_change else None
 
 
-def _stretch_start(axes: Any, clock: Array, values: Array) -> None:
-    """Make time logarithmic if half of the lines' movement on the page would be crowded at its left edge."""
-    moved = _changes(axes.yaxis.get_transform().transform(values.ravel()).reshape(values.shape)).sum(axis=1).cumsum()
-    if clock[-1] >= 1 / EARLY and clock[np.searchsorted(moved, moved[-1] / 2)] < EARLY * clock[-1]:
-        if clock[0] > 0:
-            axes.set_xscale("log")
-            label_log_axis(axes.xaxis)
-        else:
-            _log_with_zero(axes, "x", 1, clock[-1])
+def _strategies(result: Result) -> set[str]:
+    """Format 1 names none, as it had only one."""
+    return set(result.summary.get("strategies", ["generational"]))
 
 
-def _log_with_zero(axes: Any, which: str, least: float, most: float) -> None:
-    power = 10.0 ** np.floor(np.log10(max(least, most * 1e-30)))
-    getattr(axes, f"set_{which}scale")("symlog", linthresh=power, linscale=np.log10(most / power) / 8 + 0.1)
-    axis, decades = getattr(axes, f"{which}axis"), round(np.log10(most / power))
-    axis.set_ticks([0, *power * 10.0 ** np.arange(0, decades + 1, 1 + decades // 8)])
-    axis.set_major_formatter("{x:g}")
-    axes.set(**{f"{which}lim": (-power / 4, 1.3 * most)})
+def _is_generational(result: Result) -> bool:
+    return _strategies(result) == {"generational"}
 
 
-def _allocation(result: Result, log: dict[str, Array]) -> Chart | None:
-    spent, strategies = np.nan_to_num(log["evaluations"]), result.summary.get("strategies", ())
-    if not 1 < len(strategies) <= NAMED_ISLANDS or set(strategies) == {"generational"}:
+def _island_labels(result: Result) -> list[str]:
+    if len(_strategies(result)) == 1:
+        return [f"island {island}" for island in range(result.summary["islands"])]
+    return [f"{island}: {literal(name, 24)}" for island, name in enumerate(result.summary["strategies"])]
+
+
+def _spending(result: Result, log: dict[str, Array]) -> Chart | None:
+    """None where the islands' shares were fixed beforehand, or came out even."""
+    spent = np.nan_to_num(log["evaluations"])
+    if _is_generational(result) or spent[-1].min() >= EVEN * spent[-1].max():
         return None
+    return _allocation(result, spent) if spent.shape[1] <= NAMED_ISLANDS else _work(spent, log["generation"][:, 0])
 
+
+def _allocation(result: Result, spent: Array) -> Chart:
     def draw(axes: Any) -> None:
         total = spent.sum(axis=1)
-        labels = [f"{island}: {literal(name, 24)}" for island, name in enumerate(strategies)]
-        axes.stackplot(total, 100 * spent.T / total, labels=labels, colors=COLOURS)
+        axes.stackplot(total, 100 * spent.T / total, labels=_island_labels(result), colors=COLOURS)
         axes.set(xlabel="evaluations", ylabel="share of those spent so far (%)", xscale="log", ylim=(0, 100))
         axes.margins(x=0)
         label_log_axis(axes.xaxis)
-        axes.legend(ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+        axes.legend(ncols=3, **BELOW)
 
     return chart("allocation", "Who spent what", "Each island's share of the evaluations, as the run went on.", draw)
 
 
-def _work(result: Result, log: dict[str, Array]) -> Chart | None:
-    spent, generations = np.nan_to_num(log["evaluations"]), log["generation"][:, 0]
-    # In one process no core is idle, and for a few islands the chart of their shares says the rest.
-    fewest = NAMED_ISLANDS + 1 if result.summary["backend"] == "local" else 2
-    if spent.shape[1] < fewest or set(result.summary.get("strategies", ())) <= {"generational"}:
-        return None
-
+def _work(spent: Array, generations: Array) -> Chart:
     def draw(axes: Any) -> None:
         ends = np.unique(np.searchsorted(generations, np.linspace(0, generations[-1], PERIODS + 1)[1:]))
         work = np.diff(spent[ends], axis=0, prepend=0)
@@ -177,7 +155,7 @@ def _work(result: Result, log: dict[str, Array]) -> Chart | None:
         axes.figure.colorbar(axes.pcolormesh(*edges, busy.T, vmin=0, vmax=100), ax=axes, label="% of the busiest")
         axes.set(xlabel="generation", ylabel="island", yticks=range(0, spent.shape[1], 1 + spent.shape[1] // 17))
 
-    caption = "Each island's evaluations as the run went on. With a core for each, a dark stretch is an idle core."
+    caption = "Each island's evaluations as the run went on. In a dark stretch it did little."
     return chart("work", "The islands' work", caption, draw)
 
 
@@ -185,20 +163,20 @@ def _errors(result: Result, log: dict[str, Array]) -> Chart | None:
     if "train_error" not in log:
         return None
     measure = "variance left (%)" if result.summary["kind"] == "regressor" else "wrong rows (%)"
-    leading = np.arange(len(log["generation"])), np.nan_to_num(log["best_weighted_sum"], nan=np.inf).argmin(axis=1)
-    errors = 100 * np.column_stack([log["train_error"][leading], log["test_error"][leading]])
+    generations = log["generation"][:, 0]
+    leading = np.arange(len(generations)), np.nan_to_num(log["best_weighted_sum"], nan=np.inf).argmin(axis=1)
+    errors = Lines(100 * np.column_stack([log["train_error"][leading], log["test_error"][leading]]), measure)
 
     def draw(axes: Any) -> None:
-        for own, label in zip(errors.T, ("training rows", "held-out rows"), strict=True):
+        for own, label in zip(errors.values.T, ("training rows", "held-out rows"), strict=True):
             if not np.isnan(own).all():
-                axes.plot(log["generation"][:, 0], own, label=label)
-        axes.set(xlabel="generation", ylabel=measure, yscale=scale_for(errors))
-        label_log_axis(axes.yaxis)
-        _stretch_start(axes, log["generation"][:, 0], errors)
+                axes.plot(generations, own, label=label)
+        axes.set_xlabel("generation")
+        errors.set_axes(axes, generations)
         axes.legend()
 
     caption = "The errors of each generation's best formula. A growing gap between them is overfitting."
-    return chart("errors", "Training and test error", caption, draw) if _changes(errors).any() else None
+    return chart("errors", "Training and test error", caption, draw) if errors.has_change else None
 
 
 def _migration(result: Result) -> Chart | None:
@@ -243,7 +221,7 @@ def _operators(result: Result) -> Chart | None:
                 ends = np.minimum((tried + 1) * length, result.generations)
                 axes.plot(ends, 100 * own[tried, 1] / own[tried, 0], label=label, marker=".", markersize=3)
         axes.set(xlabel="generation", ylabel="children better than their parent (%)", ylim=(0, None))
-        axes.legend(ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+        axes.legend(ncols=2, **BELOW)
 
     caption = "Each operator's share of successes among the children that it changed."
     has_succeeded = any(own[:, 1].any() for own in totals.values())

@@ -9,7 +9,8 @@ from ..base.arrays import Array
 from ..base.storage import Folder
 from ..base.storage.analysis import REBUILD, Factor, Findings, Ranked
 from ..base.storage.folder import DamagedFile
-from .charts import COLOURS, Chart, chart, label_log_axis, literal, scale_for
+from .charts import COLOURS, Chart, chart, literal, set_heading
+from .scales import Lines, converging, set_scale
 
 MOST_RANKED, MOST_CURVES, MOST_LEVELS, CURVE_POINTS = 50, 6, 24, 200
 CURVES = {
@@ -18,13 +19,10 @@ CURVES = {
     "test_error": "test error",
     "mean_size": "mean nodes",
 }
-AVERAGES: tuple[Any, ...] = (np.mean, np.median)
+AVERAGES: dict[str, Any] = {"Mean": np.mean, "Median": np.median}
 WIDTH = 12.0
-KINDS = (
-    ("o", COLOURS[0], "first, or not told from it"),
-    ("s", COLOURS[1], "significantly worse"),
-    ("x", COLOURS[7], "dropped"),
-)
+LEADING, WORSE, DROPPED = "first, or not told from it", "significantly worse", "dropped"
+MARKS = {LEADING: ("o", COLOURS[0]), WORSE: ("s", COLOURS[1]), DROPPED: ("x", COLOURS[7])}
 
 Run = dict[str, Array]  # one run's rows of `curves.parquet`, by column
 
@@ -43,7 +41,7 @@ def study_charts(folder: Folder, found: Findings, seeds: range, suffix: str) -> 
     if found.instances:
         return [_instances(found, suffix), *factors]
     traced = [ranking[place] for place in np.unique(np.linspace(0, len(ranking) - 1, MOST_CURVES).round().astype(int))]
-    charts = [_ranking(shown, measure, suffix)]
+    charts = [_ranking(shown, measure, suffix)] if len(shown) > 1 else []
     try:
         if found.is_final:
             charts.append(_distributions(shown, _samples(folder, shown, found.measure, seeds), measure, suffix))
@@ -83,16 +81,16 @@ def _name(entry: Ranked, width: int = 70) -> str:
 
 def _rows(axes: Any, ranking: list[Ranked], measure: str, values: Any) -> None:
     axes.set_yticks(range(len(ranking)), map(_name, ranking), fontsize=8.5)
-    axes.set(xlabel=literal(measure), ylim=(len(ranking) - 0.4, -0.6), xscale=scale_for(values))
-    label_log_axis(axes.xaxis)
+    axes.set(xlabel=literal(measure), ylim=(len(ranking) - 0.4, -0.6))
+    set_scale(axes, "x", values)
     axes.grid(axis="x", alpha=0.3)
 
 
 def _ranking(ranking: list[Ranked], measure: str, suffix: str) -> Chart:
     def draw(axes: Any) -> None:
-        kinds = [1 if one.is_worse else 2 * one.is_dropped for one in ranking]
-        for kind, (marker, colour, label) in enumerate(KINDS):
-            if rows := [row for row, own in enumerate(kinds) if own == kind]:
+        standings = [WORSE if one.is_worse else DROPPED if one.is_dropped else LEADING for one in ranking]
+        for label, (marker, colour) in MARKS.items():
+            if rows := [row for row, standing in enumerate(standings) if standing == label]:
                 ends = np.array([ranking[row].interval or [None, None] for row in rows], dtype=float)
                 axes.hlines(rows, *ends.T, color=colour)
                 axes.scatter([ranking[row].median for row in rows], rows, marker=marker, color=colour, label=label)
@@ -138,7 +136,7 @@ def _factors(factors: list[Factor], measure: str, suffix: str) -> Chart:
     heights = [min(len(factor.levels), MOST_LEVELS) + 1 for factor in factors]
 
     def draw(figure: Any) -> None:
-        figure.suptitle("Each factor's effect", x=0.01, ha="left", fontweight="bold", fontsize=11)
+        set_heading(figure, "Each factor's effect")
         panels = figure.subplots(len(factors), sharex=True, squeeze=False, height_ratios=heights).flat
         for axes, factor in zip(panels, factors, strict=True):
             levels = factor.levels[:MOST_LEVELS]
@@ -150,8 +148,8 @@ def _factors(factors: list[Factor], measure: str, suffix: str) -> Chart:
             axes.set_title(f"{literal(factor.key)}: {verdict} (p = {factor.p:.2g})", fontsize=9.5, weight="normal")
             axes.set_ylim(len(levels) - 0.4, -0.6)
             axes.grid(axis="x", alpha=0.3)
-        axes.set(xlabel=literal(measure), xscale=scale_for([x.median for one in factors for x in one.levels]))
-        label_log_axis(axes.xaxis)
+        axes.set_xlabel(literal(measure))
+        set_scale(axes, "x", [level.median for factor in factors for level in factor.levels])
 
     caption = "The median and the middle half of the runs at each value of each key."
     return Chart(f"factors{suffix}", caption, draw, (WIDTH, 0.9 + 0.18 * sum(heights) + 0.35 * len(factors)))
@@ -159,33 +157,42 @@ def _factors(factors: list[Factor], measure: str, suffix: str) -> Chart:
 
 def _curves(ranking: list[Ranked], runs: list[list[Run]], suffix: str) -> list[Chart]:
     every = [run for own in runs for run in own]
-    drawn = [name for name in CURVES if all(name in run for run in every)]
-    drawn = [name for name in drawn if any(np.isfinite(run[name]).any() for run in every)]
     # Where a generation is not the same amount of work in every run, a chart by generation would favour the largest.
     points = np.unique(np.hstack([[run["generation"], run["evaluations"]] for run in every]).T, axis=0)
-    across = "generation" if len(np.unique(points[:, 0])) == len(points) else "evaluations"
-    return [_curve(ranking, runs, across, name, suffix) for name in drawn]
+    unit = "generation" if len(np.unique(points[:, 0])) == len(points) else "evaluations"
+    spans = [(max(run[unit][0] for run in own), max(run[unit][-1] for run in own)) for own in runs]
+    first, last = np.min(spans), np.max(spans)
+    even, early = np.linspace(first, last, CURVE_POINTS), np.geomspace(max(first, 1), max(last, 1), CURVE_POINTS)
+    clock = np.unique(np.concatenate([even, early, np.ravel(spans)]).round())
+    is_drawn = np.column_stack([(start <= clock) & (clock <= end) for start, end in spans])
+    charts = []
+    for name, label in CURVES.items():
+        if all(name in run for run in every):
+            values = [np.array([_sampled(run, unit, name, clock) for run in own]) for own in runs]
+            averages = np.column_stack([average(own, axis=0) for average in AVERAGES.values() for own in values])
+            averages[~(np.isfinite(averages) & np.tile(is_drawn, len(AVERAGES)))] = np.nan
+            lines = converging(averages, label) if name == "score" else Lines(averages, label)
+            if lines.has_change:
+                charts.append(_curve(ranking, lines, clock, unit, name, suffix))
+    return charts
 
 
-def _curve(ranking: list[Ranked], runs: list[list[Run]], across: str, name: str, suffix: str) -> Chart:
+def _sampled(run: Run, unit: str, name: str, clock: Array) -> Array:
+    return np.asarray(run[name][np.searchsorted(run[unit], clock, side="right") - 1])
+
+
+def _curve(ranking: list[Ranked], lines: Lines, clock: Array, unit: str, name: str, suffix: str) -> Chart:
+    """`lines` has each configuration's mean, and then each one's median."""
+
     def draw(figure: Any) -> None:
-        series = [_across_seeds(own, across, name) for own in runs]
-        for axes, average in zip(figure.subplots(1, 2, sharey=True), AVERAGES, strict=True):
-            lines = [axes.plot(places, average(values, axis=0))[0] for places, values in series]
-            scale = scale_for(np.concatenate([line.get_ydata() for line in lines]))
-            axes.set(title=f"{average.__name__.capitalize()}: {CURVES[name]}", xlabel=across, yscale=scale)
-            axes.set_ylabel(CURVES[name])
-            label_log_axis(axes.yaxis)
-        figure.legend(lines, [_name(one, 55) for one in ranking], loc="outside lower center", ncols=2, fontsize=8.5)
+        places = figure.subplots(1, len(AVERAGES), sharex=True, sharey=True)
+        for axes, average, values in zip(places, AVERAGES, np.hsplit(lines.values, len(AVERAGES)), strict=True):
+            drawn = [axes.plot(clock[~np.isnan(own)], own[~np.isnan(own)])[0] for own in values.T]
+            axes.set(title=f"{average}: {CURVES[name]}", xlabel=unit, ylabel=lines.label)
+        lines.set_axes(places[0], clock)
+        figure.legend(drawn, [_name(one, 55) for one in ranking], loc="outside lower center", ncols=2, fontsize=8.5)
 
     caption = (
         "Across the seeds, for configurations from the first to the last. A run that has ended keeps its last value."
     )
     return Chart(f"curves-{name}{suffix}", caption, draw, (WIDTH, 4.2))
-
-
-def _across_seeds(runs: list[Run], across: str, name: str) -> tuple[Array, Array]:
-    """Some places along the axis `across`, from where every run has a value, and the (runs, places) values there."""
-    first, last = max(run[across][0] for run in runs), max(run[across][-1] for run in runs)
-    places = np.unique(np.linspace(first, last, CURVE_POINTS).round())
-    return places, np.array([run[name][np.searchsorted(run[across], places, side="right") - 1] for run in runs])

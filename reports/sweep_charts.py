@@ -9,7 +9,7 @@ from ..base.arrays import Array
 from ..base.tables import as_matrix
 from ..islands import Result
 from ..islands.results.effects import sample_of, steps_of
-from .charts import COLOURS, Chart, chart, literal
+from .charts import COLOURS, Chart, chart, literal, panels
 from .variable_charts import label_values
 
 MOST_BARS, MOST_PANELS, MOST_POINTS, COLUMNS = 30, 9, 1500, 3
@@ -58,18 +58,14 @@ def _each(output: str, values: Array, genes: dict[str, Array], tables: dict[str,
     shown = np.random.default_rng(0).permutation(len(values))[:MOST_POINTS]
 
     def draw(figure: Any) -> None:
-        panels = figure.subplots(lines, columns, sharey=True, squeeze=False)
-        for axes, (name, own) in zip(panels.flat, genes.items(), strict=False):
+        places = panels(figure, len(genes), columns, literal(output, 30))
+        for axes, (name, own) in zip(places, genes.items(), strict=True):
             table, steps = tables.get(name, {"real": []}), steps_of(own, min(max(len(own) // 100, 6), 24))
             axes.scatter(own[shown], values[shown], s=6, color=COLOURS[7], alpha=0.4, linewidths=0, rasterized=True)
             means = [np.bincount(steps, one) / np.bincount(steps) for one in (own, values)]
             axes.plot(*means, marker="o", markersize=4, color=COLOURS[0], linestyle="" if "choice" in table else "-")
             axes.set(xlabel=literal(name, 30), xscale="log" if table.get("log") else "linear")
             label_values(axes, table)
-        for axes in panels.flat[len(genes) :]:
-            axes.remove()
-        for axes in panels[:, 0]:
-            axes.set_ylabel(literal(output, 30))
 
     caption = f"The mean {output} along each variable, over some of the evaluations in grey."
     return Chart(f"variables{suffix}", caption, draw, size=(7.4, 0.4 + 2.3 * lines))
@@ -87,7 +83,7 @@ def _pair(output: str, values: Array, genes: dict[str, Array], tables: dict[str,
             labels = [literal(options[round(at)], 14) if options else f"{at:.3g}" for at in centres[~np.isnan(centres)]]
             labels += ["none"] * (len(centres) - len(labels))
             is_crowded = axis is axes.xaxis and sum(map(len, labels)) > 70
-            axis.set_ticks(range(len(labels)), labels, fontsize=8, rotation=45 * is_crowded)
+            axis.set_ticks(range(len(labels)), labels, fontsize=8, rotation=45 if is_crowded else 0)
             axis.set_label_text(literal(name, 30))
 
     caption = f"The mean {output} over the strongest pair of variables."

@@ -7,8 +7,8 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.tables import as_matrix
 from ..islands import Result
-from .charts import Chart, label_log_axis, literal, scale_for
-from .solution_charts import CHOSEN
+from .charts import CHOSEN, Chart, literal, panels, set_heading
+from .scales import label_log_axis, set_scale
 
 MOST_VARIABLES, MOST_OBJECTIVES, MOST_POINTS, NAMED_OPTIONS, COLUMNS = 12, 3, 2000, 12, 3
 
@@ -48,22 +48,17 @@ def _chart(result: Result, place: int, numbers: Array, genomes: Array, values: A
     scatter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))  # so that equal options do not hide each other
 
     def draw(figure: Any) -> None:
-        panels = figure.subplots(lines, columns, sharey=True, squeeze=False)
-        for at, (axes, (name, table)) in enumerate(zip(panels.flat, variables, strict=False)):
+        places = panels(figure, len(variables), columns, literal(objective, 30))
+        for at, (axes, (name, table)) in enumerate(zip(places, variables, strict=True)):
             across = genomes[:, at] + scatter if "choice" in table else genomes[:, at]
             drawn = axes.scatter(across, values, c=numbers, s=10, linewidths=0, rasterized=True)
             if name in best["variables"]:
                 axes.scatter(_position(best["genome"][at], table), best["objectives"][objective], **CHOSEN | {"s": 130})
             axes.set(xlabel=literal(name, 30), xscale="log" if table.get("log") else "linear")
-            axes.set_yscale(scale_for(values))
-            label_log_axis(axes.yaxis)
             label_values(axes, table)
-        for axes in panels.flat[len(variables) :]:
-            axes.remove()
-        for axes in panels[:, 0]:
-            axes.set_ylabel(literal(objective, 30))
-        figure.colorbar(drawn, ax=list(panels.flat[: len(variables)]), label="evaluation")
-        figure.suptitle("The feasible evaluations", x=0.01, ha="left", fontweight="bold", fontsize=11)
+        set_scale(places[0], "y", values)
+        figure.colorbar(drawn, ax=places, label="evaluation")
+        set_heading(figure, "The feasible evaluations")
 
     caption = f"The {objective} of feasible evaluations against each variable. The star marks the best solution."
     return Chart(f"variables-{place + 1}" if place else "variables", caption, draw, size=(7.4, 0.6 + 2.3 * lines))

@@ -49,7 +49,10 @@ class BenchmarkPanel(PanelProblem):
         proved = pack(np.array(self._by_count[0], dtype=bool).reshape(-1, len(self.enzymes)))
         small = self.proof.best_of_two()  # the search favours large panels, and is slowest to finish the smallest
         genomes = np.concatenate([proved, small[np.bitwise_count(small).sum(axis=1) <= self.max_enzymes]])
-        return (self.publish(genomes) or [genomes])[0] if len(genomes) else None
+        if not len(genomes):
+            return None
+        published = self.publish(genomes)
+        return published[0] if published else genomes
 
     def describe(self, genome: Array) -> dict[str, Any]:
         """Only the best separating panel of each count is put to trial."""
@@ -60,9 +63,9 @@ class BenchmarkPanel(PanelProblem):
             is_best = all(
                 busiest <= self.fragments[one].max() for one in self._by_count[0] if one.sum() <= len(enzymes)
             )
-            found |= self._margins_of(enzymes) | {"odd_records": [], "trial": None}
-            if is_best:
-                found |= {"odd_records": self._panel(enzymes).odd_records(), "trial": self._panel(enzymes).trial()}
+            found |= self._margins_of(enzymes)
+            found["odd_records"] = self._panel(enzymes).odd_records() if is_best else []
+            found["trial"] = self._panel(enzymes).trial() if is_best else None
         return found
 
     def defaults(self) -> dict[str, Any]:
@@ -83,6 +86,7 @@ class BenchmarkPanel(PanelProblem):
 
     @functools.cached_property
     def _by_count(self) -> tuple[list[Array], dict[int, float]]:
+        """The best separating panel of each count, and the fewest fragments that are proved for some counts."""
         return self.proof.cheapest_by_count(self.max_enzymes) if self.options.proof else ([], {})
 
     @functools.cached_property

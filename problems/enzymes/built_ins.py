@@ -29,14 +29,13 @@ def hpv_lineages(options: PanelOptions) -> PanelProblem:
 @with_options(DesignOptions)
 def panel(options: DesignOptions, fasta: Paths) -> PanelProblem:
     """Restriction enzymes that tell your own sequences apart; what `skerry panel` runs."""
-    from .references import entries, preparation
+    from .references.preparation import read_references
 
-    options.make_gel()
+    options.make_gel()  # a mistake in it should not wait for the files
     paths = [fasta] if isinstance(fasta, Path) else fasta
-    references = preparation.read_references(paths, options)
-    files = {entries.FILE: entries.records_csv(references.entries).encode()}
+    references = read_references(paths, options)
     name = paths[0].name.partition(".")[0] or "panel"
-    return _problem_for(options)(references.table, options, name, extra_files=files)
+    return _problem_for(options)(references.table, options, name, extra_files=references.files)
 
 
 def _problem_for(options: PanelOptions) -> type[PanelProblem]:

@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from importlib import resources
 from typing import Any
 
+import numpy as np
+
+from ...base.arrays import Array
 from ...base.errors import SkerryError
 from .digestion import Molecule, Products
 from .lanes import CutMap, Lane
@@ -72,6 +75,11 @@ class FragmentTable:
     def types(self) -> list[str]:
         """In the order of their first samples."""
         return list(dict.fromkeys(sample.type for sample in self.samples))
+
+    @functools.cached_property
+    def type_numbers(self) -> Array:
+        """For each sample, its type's place in alphabetical order."""
+        return np.unique([sample.type for sample in self.samples], return_inverse=True)[1]
 
     @property
     def has_true_sizes(self) -> bool:

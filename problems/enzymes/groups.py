@@ -46,7 +46,7 @@ class Likeness:
     def groups(self, confused: Array) -> list[tuple[Group, Array]]:
         """From (n, n) booleans on records of different types: each group and its records, the largest first."""
         left, groups = np.asarray(confused.any(axis=1)), []
-        numbers = np.unique(self.types, return_inverse=True)[1]
+        numbers = self.table.type_numbers
         while left.any():
             rows, reached = np.zeros_like(left), np.arange(len(left)) == left.argmax()
             while (reached != rows).any():
@@ -83,7 +83,7 @@ class Likeness:
             sizes = padded([self.gel.seen(lane.bands) for lane in distinct])
             hides &= expected.fit(sizes, allow_missing=True)[kinds].take(kinds, axis=1)
             fits &= expected.fit(sizes).T[kinds].take(kinds, axis=1)
-        numbers = np.unique(self.types, return_inverse=True)[1]
+        numbers = self.table.type_numbers
         pairs = np.zeros((numbers.max() + 1,) * 2, dtype=bool)
         pairs[tuple(numbers[rows] for rows in np.nonzero(hides & ~fits))] = True
         return int(np.triu(pairs | pairs.T, 1).sum())

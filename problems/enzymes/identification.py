@@ -98,25 +98,27 @@ class Identifier:
         def fits(change: Callable[[Lane], Lane] | None = None) -> Array:
             return np.array([column.fit(reading, change) for column, reading in lanes])
 
-        fitting, as_read = fits(), fits(Lane.as_read)
+        fitting = fits()  # (lanes, records)
         alone = np.asarray(fitting.all(axis=0))
-        records, is_sure = self._likeness.by_type(alone), alone & as_read.all(axis=0)
-        sure = self._types_where(is_sure)
+        is_sure = alone & fits(Lane.as_read).all(axis=0)  # also if no ambiguous base makes a cut
+        records, sure = self._likeness.by_type(alone), self._types_where(is_sure)
         matches, parts = list(records), self._parts(lanes)
+
         only_misfit = ~fitting & ((~fitting).sum(axis=0) == 1) & ~np.isin(self._types, matches)
         failed = only_misfit & fits(Lane.undigested)
+
+        # A record of each sure type, mixed with each record of another type that might add no band.
         examples = {self._types[row]: row for row in reversed(parts) if is_sure[row]}.values()
         with_match = itertools.product(examples, [row for row in parts if self._types[row] not in matches])
-        hidden = {pair[1]: None for pair in self._mixtures(lanes, with_match)}
-        mixtures = [] if sure else self._mixtures(lanes, _explaining(parts, lanes, 2))
-        partial: dict[str, list[str]] = {}
+        hidden = dict.fromkeys(other for _, other in self._mixtures(lanes, with_match))
+
+        mixtures, partial = [], dict[str, list[str]]()
         if not sure:
+            mixtures = self._mixtures(lanes, _explaining(parts, lanes, 2))
             for row in np.flatnonzero((fitting | fits(Lane.partly_digested)).all(axis=0) & ~alone):
                 partial.setdefault(self._types[row], list(itertools.compress(names, ~fitting[:, row])))
         if not (matches or mixtures or partial):
-            mixtures = self._mixtures(lanes, list(itertools.islice(_explaining(parts, lanes, 3), MOST_TRIPLES)))
-        rows = np.flatnonzero(alone if len(matches) > 1 else ())
-        rivals = rows[np.argwhere(np.triu(self._types[rows, None] != self._types[rows]))]
+            mixtures = self._mixtures(lanes, itertools.islice(_explaining(parts, lanes, 3), MOST_TRIPLES))
         is_explained = matches or mixtures or partial or len(names) == 1
         return Identification(
             matches=matches,
@@ -127,14 +129,19 @@ class Identifier:
             partial=partial,
             hints={} if is_explained else self._by_lane(names, only_misfit & ~failed),
             records=records,
-            further_lane=self._likeness.further_lane(rivals) if len(rivals) else None,
+            further_lane=self._further_lane(np.flatnonzero(alone)) if len(matches) > 1 else None,
             hidden=list(hidden),
             if_faint={} if matches else dict.fromkeys(self._faint._types_fitting(readings), self._faint.gel.floor),
         )
 
     @functools.cached_property
     def _faint(self) -> "Identifier":
+        """For a gel on which the smallest bands were missed."""
         return Identifier(self.table, replace(self.gel, floor=round(LOST * self.gel.floor)), 100 * self.error)
+
+    def _further_lane(self, rows: Array) -> FurtherLane | None:
+        of_different_types = self._types[rows, None] != self._types[rows]
+        return self._likeness.further_lane(rows[np.argwhere(np.triu(of_different_types))])
 
     def _types_fitting(self, readings: Mapping[str, Reading]) -> list[str]:
         return self._types_where(np.all([self._column(name).fit(one) for name, one in readings.items()], axis=0))

@@ -72,6 +72,14 @@ def find_types(texts: Iterable[str], types: Sequence[str]) -> list[str]:
     return [by_key[name_key(name)] for name in names]
 
 
+def text_columns(table: Table) -> dict[str, list[str]]:
+    """Every cell as a text, which is empty if the cell is."""
+    return {
+        name: ["" if cell is None else str(cell).strip() for cell in cells.to_pylist()]
+        for name, cells in table.columns.items()
+    }
+
+
 def _by_organism(records: Sequence[Record]) -> list[str | None] | None:
     """From ORGANISM, or from a database's header. None if too few records have either."""
     names = [_organism(record) for record in records]
@@ -118,7 +126,7 @@ def _by_pattern(headers: list[str], pattern: str) -> list[str]:
 def _by_table(headers: list[str], path: Path) -> list[str]:
     """The records are named, by header or by its first word, in whichever column names most of them."""
     table = read_table(path, TYPE_COLUMNS)
-    columns = {name: [str(cell or "").strip() for cell in cells.to_pylist()] for name, cells in table.columns.items()}
+    columns = text_columns(table)
     # An accession may be listed without its version.
     aliases = [(key, key.split()[0], re.sub(r"\.\d+$", "", key.split()[0])) for key in map(name_key, headers)]
     known = {alias for names in aliases for alias in names}

@@ -15,7 +15,7 @@ from .panel import USUAL_MAX_ENZYMES, PanelProblem
 from .scoring import Scoring
 from .trial import Readings
 
-# Another lane must gain this many records' share of what can be gained at all, since a search wins so much by luck.
+# A search gets about so many records right by luck, so a further lane must gain more: as a share, within these bounds.
 LUCKY_RECORDS, LANE_SHARES = 12, (0.02, 0.1)
 # In points of `missed`.
 TWO_LANES_WORTH = 6.0  # what a panel may give up for parting every pair in two lanes, since a trial has no mishaps
@@ -124,7 +124,7 @@ class LaboratoryPanel(PanelProblem):
         return np.asarray(unpack(best[:1], len(self.enzymes))[0])
 
     def _one_lane_minimum(self) -> dict[str, Any] | None:
-        """Where a panel that separates everything in two lanes may be recommended."""
+        """The smallest panel that parts each pair in one lane, to set beside a recommended one that takes two."""
         if self.options.min_lanes == 1 or not self.options.proof or self._fewest_known() > FEW_ENZYMES + 1:
             return None
         proof = Proof(self.confusion.needing_one_test(), self.required, self.work // 2)

@@ -1,7 +1,7 @@
 """What the two problems of choosing enzymes share: a bit per enzyme, the pairs to be told apart, and the proof."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -15,12 +15,12 @@ from ..problem import CompiledProblem
 from ..separation import Confusion, Proof
 from ..spaces.bits import Bits
 from . import fragments
-from .design import without_rare_patterns
+from .allowed import allowed_enzymes, related_sites
 from .fragments import FragmentTable
-from .freezer import related_sites, stock
 from .groups import Likeness
 from .labels import find_types
 from .options import PanelOptions
+from .rare_patterns import without_rare_patterns
 from .typing_panel import Panel
 
 USUAL_MAX_ENZYMES, SPARE_ENZYMES = 6, 2
@@ -49,7 +49,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         self.table, self.options, self.gel = table, options, options.make_gel()
         self.types, self._extra_files = table.types, dict(extra_files or {})
         self._refuse_one_type()
-        self.enzymes, required = stock(table, options)
+        self.enzymes, required = allowed_enzymes(table, options)
         self.known = replace(known or table, allowed=tuple(self.enzymes))
         self.design = without_rare_patterns(table, self.enzymes, self.gel) if table.notes.get("prepared") else table
         self.fragments = np.array([np.mean([len(lane.bands) for lane in table.lanes_of(one)]) for one in self.enzymes])
@@ -97,11 +97,13 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         }
 
     def facts(self) -> dict[str, Any]:
-        def named(pairs: Array, field: str) -> list[list[str]]:
-            named = (tuple(getattr(self.design.samples[sample], field) for sample in pair) for pair in pairs.tolist())
-            return list(map(list, dict.fromkeys(named if field == "name" else map(tuple, map(sorted, named)))))
+        def by_name(pairs: Array) -> list[list[str]]:
+            return _distinct([self.design.samples[row].name for row in pair] for pair in pairs.tolist())
 
-        never = named(self.confusion.inseparable, "type")
+        def by_type(pairs: Array) -> list[list[str]]:
+            return _distinct(sorted(self.design.samples[row].type for row in pair) for pair in pairs.tolist())
+
+        never = by_type(self.confusion.inseparable)
         return self.table.notes | {
             "types": len(self.types),
             "sequences": len(self.table.samples),
@@ -113,10 +115,10 @@ class PanelProblem(CompiledProblem, SuggestsItems):
             "max_enzymes": self.max_enzymes,
             "minimum_count": self.proof.minimum_count if self.options.proof else None,
             "one_lane_minimum": None,
-            "inseparable": named(self.confusion.inseparable, "name"),
+            "inseparable": by_name(self.confusion.inseparable),
             "inseparable_types": never,
-            "one_lane_only": named(self.confusion.separable_once, "name"),
-            "one_lane_only_types": [one for one in named(self.confusion.separable_once, "type") if one not in never],
+            "one_lane_only": by_name(self.confusion.separable_once),
+            "one_lane_only_types": [one for one in by_type(self.confusion.separable_once) if one not in never],
         }
 
     def files(self) -> dict[str, bytes]:
@@ -189,3 +191,7 @@ class PanelProblem(CompiledProblem, SuggestsItems):
         if missing := [name for own, name in asked.items() if own not in offered]:
             raise SkerryError(f"{missing[0]} is not among the enzymes of this search. Leave it out.")
         return np.isin(list(offered), list(asked))
+
+
+def _distinct(pairs: Iterable[list[str]]) -> list[list[str]]:
+    return list({tuple(pair): pair for pair in pairs}.values())

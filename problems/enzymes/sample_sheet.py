@@ -59,12 +59,10 @@ def read_sheet(path: Path, catalogue: Catalogue, panel: Sequence[str]) -> tuple[
     """Each row's sample and readings, and the panel's lanes that have no column. An empty cell is a lane not run."""
     from ..tables import read_table
     from ..tables.table import name_key
+    from .labels import text_columns
 
     table = read_table(path, [*SAMPLE_COLUMNS, *(name for one in catalogue.enzymes for name in one.sold_as)])
-    columns = {
-        name: ["" if cell is None else str(cell).strip() for cell in cells.to_pylist()]
-        for name, cells in table.columns.items()
-    }
+    columns = text_columns(table)
     lanes = {name: lane for name in columns if (lane := _lane_of(path, name, catalogue))}
     present = {catalogue.own_names(lane) for lane in lanes.values()}
     unread = [lane for lane in panel if catalogue.own_names(lane) not in present]

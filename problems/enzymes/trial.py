@@ -15,7 +15,7 @@ from ...base.arrays import Array
 from ...base.kernels import kernel
 from ..compiled.bitwise import ZERO, count_ones, list_ones, pack
 from ..compiled.lanes import WORDS, and_words, load, nonzero_words, store
-from .fragments import Column, FragmentTable
+from .fragments import FragmentTable
 from .gel import Gel, distinct_lanes
 from .lanes import Lane
 from .readings import SIZING_ERROR, Expected, padded
@@ -24,9 +24,8 @@ READING_ERROR = 3.0  # percent: the standard deviation of a size as it is read
 READINGS, MOST_REPEATS = 1500, 20
 RECOMBINED = 0.3  # the chance that a new variant has, in some lane, the bands of another record of its type
 LEFT_OUT, ONLY_RECORD, STRAY = range(3)  # kinds of reading
-RIGHT, WRONG, VARIANT_RIGHT, VARIANT_WRONG, OTHERS_FIT, OWN_SHARE = range(
-    6
-)  # what is summed over the readings of a kind
+# What is summed over the readings of a kind.
+RIGHT, WRONG, VARIANT_RIGHT, VARIANT_WRONG, OTHERS_FIT, OWN_SHARE = range(6)
 
 
 class Calls(TypedDict):
@@ -122,7 +121,7 @@ def simulate_readings(random: np.random.Generator, column: Sequence[Lane], rows:
     return np.asarray(np.rint(sizes))
 
 
-def _fitting(readings: Array, column: Column | list[Lane], gel: Gel) -> tuple[Array, Array]:
+def _fitting(readings: Array, column: Sequence[Lane], gel: Gel) -> tuple[Array, Array]:
     """The distinct packed sets of samples that `identify` would accept, and each reading's place among them."""
     distinct, kinds = distinct_lanes(column)
     fits = Expected(distinct, gel, SIZING_ERROR / 100).fit(readings)

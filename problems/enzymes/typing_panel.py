@@ -11,11 +11,11 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.spreadsheet import as_csv
-from .design import RARE
 from .fragments import FragmentTable, Sample
 from .gel import Gel
 from .groups import Group, Likeness, lane_text
 from .lanes import Lane
+from .rare_patterns import RARE
 from .trial import Readings, Trial
 
 CLOSEST_PAIRS = 5
@@ -27,6 +27,17 @@ class Pattern(NamedTuple):
     type: str
     lanes: tuple[Lane, ...]
     rows: list[int]
+
+
+class KeyRow(NamedTuple):
+    """A pattern in the typing key, as the cells of a table."""
+
+    lanes: list[str]
+    type: str
+    records: int
+    looks_like: str
+    group: str
+    further_lane: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,26 +185,26 @@ class Panel:
         ]
         return as_csv(("name", "type", "product", *self.enzymes), rows)
 
-    def key(self) -> tuple[list[str], list[tuple[Any, ...]]]:
-        """The header and rows of the typing key: the bands as a gel shows them, sorted lane by lane for looking up."""
+    def key_rows(self) -> list[KeyRow]:
+        """The typing key: the bands as a gel shows them, sorted lane by lane for looking up."""
         everything = self.on_all_known()
         confused, types = everything.confused(), self.likeness.types
         group_of = {row: group for group, members in self.groups() for row in np.flatnonzero(members).tolist()}
         rows = []
         for pattern in everything.patterns():
             seen = [self.gel.visible_groups(lane.bands) for lane in pattern.lanes]
-            cells = map(_cell, pattern.lanes, seen)
+            cells = list(map(_cell, pattern.lanes, seen))
             others = "; ".join(dict.fromkeys(types[confused[pattern.rows].any(axis=0)]))
             group = next((group_of[row] for row in pattern.rows if row in group_of), None)
             advice = (" / ".join(group["types"]), lane_text(group["further_lane"])) if group else ("", "")
-            rows.append((seen, (*cells, pattern.type, len(pattern.rows), others, *advice)))
-        header = [*self.enzymes, "type", "sequences", "looks the same as", "group", "further lane"]
-        return header, [row for _, row in sorted(rows, reverse=True)]
+            rows.append((seen, KeyRow(cells, pattern.type, len(pattern.rows), others, *advice)))
+        return [row for _, row in sorted(rows, reverse=True)]
 
     def typing_key(self) -> str:
         """The key as CSV."""
         self.table.require_true_sizes()
-        return as_csv(*self.key())
+        header = [*self.enzymes, "type", "sequences", "looks the same as", "group", "further lane"]
+        return as_csv(header, [(*row.lanes, *row[1:]) for row in self.key_rows()])
 
     def _alike(self) -> Array:
         alike = np.ones((len(self.table.samples),) * 2, dtype=bool)
@@ -202,8 +213,7 @@ class Panel:
         return alike
 
     def _of_different_types(self) -> Array:
-        numbers = np.unique([sample.type for sample in self.table.samples], return_inverse=True)[1]
-        return np.asarray(numbers[:, None] != numbers)
+        return np.asarray(self.table.type_numbers[:, None] != self.table.type_numbers)
 
 
 def _product(lane: Lane) -> int | str:

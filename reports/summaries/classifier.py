@@ -136,7 +136,7 @@ def _confusion(best: "Solution") -> Table | None:
 
 
 def _model_charts(result: "Result") -> list["Chart"]:
-    from ..solution_charts import effects_chart, importance_chart, tree_chart
+    from ..formula_charts import effects_chart, importance_chart, tree_chart
 
     charts = []
     if "error" in result.best["objectives"] and (tree := tree_chart(result.best["expression"])):
@@ -149,8 +149,7 @@ def _model_charts(result: "Result") -> list["Chart"]:
 
 
 def _figure_charts(result: "Result") -> list["Chart"]:
-    from ..fit_charts import confusion_chart
-    from ..solution_charts import calibration_chart, roc_chart
+    from ..prediction_charts import calibration_chart, confusion_chart, roc_chart
 
     if "classes" in result.best:
         return [confusion_chart(result), calibration_chart(result)]

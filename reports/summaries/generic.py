@@ -73,6 +73,6 @@ def front_table(result: "Result", caption: str, solutions: Sequence["Solution"])
 
 def front_charts(result: "Result") -> list["Chart"]:
     """The picture of the front, if it has more than one solution."""
-    from ..solution_charts import front_chart
+    from ..front_chart import front_chart
 
     return [front_chart(result)] if len(result.front) > 1 else []

@@ -42,7 +42,7 @@ def panel_sections(result: "Result") -> list[Section]:
     if usual:
         sections.append(Section("The key", [usual], only_in=details))
     if best.get("trial") or best["closest_pairs"]:
-        sections.append(Section("The trial", [trial_table(best, with_one_lane_minimum=not is_laboratory)]))
+        sections.append(Section("The trial", [trial_table(best, with_smallest=not is_laboratory)]))
         sections.append(Section("", [closest_table(best)], only_in=details))
     if panel.enzymes:
         sections.append(Section("The gel", charts=lambda: _gel(result, panel)))
@@ -100,8 +100,11 @@ def _laboratory_opening(best: "Solution") -> str:
 def _one_lane_minimum(best: "Solution") -> list[str]:
     if not (least := best.get("one_lane_minimum")):
         return []
-    title = "One-lane minimum" if least["proved"] else "Smallest one-lane panel found"
-    return [f"{title}: {' '.join(least['enzymes'])}", "  With it, one mutation or misread band can change a call."]
+    smallest = "the smallest panel" if least["proved"] else "the smallest panel found"
+    return [
+        f"If one lane is enough to tell two types apart, {smallest} is: {' '.join(least['enzymes'])}",
+        "  With it, one mutation or misread band can change a call.",
+    ]
 
 
 def _recommendation(best: "Solution", weights: Sequence[float]) -> str:
@@ -190,19 +193,21 @@ def _marked_site(details: Facts) -> str:
 
 def _key(panel: "Panel") -> tuple[Table, Table | None]:
     """The usual patterns, and apart from them those of under a twentieth of their type's records."""
-    header, rows = panel.key()
     order = {name: place for place, name in enumerate(panel.known.types)}
-    sizes, lanes = Counter(sample.type for sample in panel.known.samples), len(panel.enzymes)
-    width = None if any(row[lanes + 2] for row in rows) else -1
-    seen, usual, rare = set(), list[tuple[Any, ...]](), list[tuple[Any, ...]]()
-    for row in sorted(rows, key=lambda row: (order[row[lanes]], -row[lanes + 1])):
-        name, count, others = row[lanes : lanes + 3]
-        cells = shortened(name, 40), count, *row[:lanes], shortened(others, 60)
-        (rare if name in seen and 20 * count < sizes[name] else usual).append(cells[:width])
-        seen.add(name)
-    names = ("type", "records", *panel.enzymes, header[lanes + 2])[:width]
+    sizes = Counter(sample.type for sample in panel.known.samples)
+    key = sorted(panel.key_rows(), key=lambda row: (order[row.type], -row.records))
+    has_look_alikes = any(row.looks_like for row in key)
+    seen, usual, rare = set(), list[list[Any]](), list[list[Any]]()
+    for row in key:
+        cells = [shortened(row.type, 40), row.records, *row.lanes]
+        if has_look_alikes:
+            cells.append(shortened(row.looks_like, 60))
+        is_rare = row.type in seen and 20 * row.records < sizes[row.type]
+        (rare if is_rare else usual).append(cells)
+        seen.add(row.type)
+    header = ["type", "records", *panel.enzymes, *(["looks the same as"] if has_look_alikes else [])]
     caption = "Each type's usual patterns; bands joined by / run together"
-    return Table(caption, names, usual, KEY_ROWS), Table("Also in the key", names, rare) if rare else None
+    return Table(caption, header, usual, KEY_ROWS), Table("Also in the key", header, rare) if rare else None
 
 
 def _gel(result: "Result", panel: "Panel") -> list["Chart"]:
@@ -244,7 +249,9 @@ def _typed_rightly(trial: Facts | None) -> str:
 
 
 def _files(folder: str, facts: Facts, is_brief: bool = False) -> str:
-    more = f"\nFor the enzymes' suppliers, the closest pairs and the records: skerry report {folder}" * is_brief
+    more = (
+        f"\nFor the enzymes' suppliers, the closest pairs and the records: skerry report {folder}" if is_brief else ""
+    )
     if "cropped_to" in facts:
         return f"The band table (bands.csv) and gel (gel.png, gel.svg) are in {folder}.{more}"
     return (

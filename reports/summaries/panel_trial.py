@@ -22,24 +22,24 @@ TRIAL_ROWS = {
 }
 
 
-def trial_table(facts: Facts, with_one_lane_minimum: bool = False) -> Table | None:
-    """A row for each kind of reading that there was."""
+def trial_table(facts: Facts, with_smallest: bool = False) -> Table | None:
+    """A row for each kind of reading that there was, also for the smallest panel that parts all types in one lane."""
     if not (trial := facts.get("trial")):
         return None
-    tried = [("", trial)]
-    if with_one_lane_minimum and (least := facts.get("one_lane_minimum")):
-        tried = [("this panel", trial), ("one-lane minimum", least["trial"])]
-    rows = [
-        (*([name] if name else []), label, f"{sum(one[key].values()):,}", *shares(one[key]))
-        for name, one in tried
-        for key, label in TRIAL_ROWS.items()
-        if any(one.get(key, {}).values())
-    ]
+    header, rows = ["", "readings", "right", "wrong", "no call"], _trial_rows(trial)
+    if with_smallest and (least := facts.get("one_lane_minimum")):
+        header, rows = ["", *header], [["this panel", *row] for row in rows]
+        rows += [["smallest panel", *row] for row in _trial_rows(least["trial"])]
     caption = (
         f"Trial: simulated readings with {trial['reading_error']:g}% sizing error, "
         f"typed as identify does, within {trial['allowed_error']:g}%"
     )
-    return Table(caption, (*[""] * len(tried), "readings", "right", "wrong", "no call"), rows)
+    return Table(caption, header, rows)
+
+
+def _trial_rows(trial: Facts) -> list[list[str]]:
+    counts = {kind: sum(trial.get(kind, {}).values()) for kind in TRIAL_ROWS}
+    return [[TRIAL_ROWS[kind], f"{count:,}", *shares(trial[kind])] for kind, count in counts.items() if count]
 
 
 def known_calls(trial: Facts) -> dict[str, int]:
@@ -62,16 +62,9 @@ def size_table(result: "Result") -> Table:
     rows = []
     for one in shown:
         calls, mark = known_calls(one["trial"]), "*" if one["solution"] == result.best["solution"] else " "
-        fragile = _share(one["trial"]["on_one_lane"], sum(calls.values()))
-        rows.append(
-            (
-                f"{len(one['enzymes'])}{mark}",
-                *shares(calls),
-                shares(one["trial"]["new_variants"])[1],
-                fragile,
-                one["solution"],
-            )
-        )
+        variants_wrong = shares(one["trial"]["new_variants"])[1]
+        on_one_lane = _share(one["trial"]["on_one_lane"], sum(calls.values()))
+        rows.append((f"{len(one['enzymes'])}{mark}", *shares(calls), variants_wrong, on_one_lane, one["solution"]))
     caption = "The best panel of each size in the trial, where it gains on the smaller ones"
     nearby = sum(len(one["enzymes"]) <= len(result.best["enzymes"]) + 2 for one in shown)
     header = ("enzymes", "right", "wrong", "no call", "variants wrong", "on one lane", "panel")

@@ -21,7 +21,7 @@ def ranking_table(found: Findings) -> Table:
     if any(one.interval for one in ranking):
         columns["95% interval"] = [" to ".join(_shown(end, digits) for end in one.interval) for one in ranking]
     if not found.is_final or ranking[-1].is_dropped:
-        columns["runs"] = [f"{one.runs:,}{' dropped' * one.is_dropped}" for one in ranking]
+        columns["runs"] = [f"{one.runs:,} dropped" if one.is_dropped else f"{one.runs:,}" for one in ranking]
     if found.measure == "test_error" and "train_error" in ranking[0].medians:
         columns["train error"] = [_shown(one.medians["train_error"]) for one in ranking]
     if any(one.failed for one in ranking):
@@ -44,22 +44,20 @@ def ranking_table(found: Findings) -> Table:
 
 def instances_table(found: Findings) -> Table | None:
     """Where the pooled choice does worst comes first."""
+    if not found.instances:
+        return None
     places = {one.configuration: place for place, one in enumerate(found.ranking)}
-    rows = []
+    has_rivals, rows = any(one.rival is not None for one in found.instances), []
     for one in sorted(found.instances, key=lambda one: (one.rival is None, one.p)):
-        ahead = (
-            ()
-            if one.rival is None
-            else (f"#{one.rival}", _shown(one.medians[places[one.rival]]), f"{one.p:.2g}{' loses' * one.loses}")
-        )
-        rows.append((one.label, one.measure.replace("_", " "), _shown(one.medians[0]), *ahead))
-    header = ("instance", "measure", "its median", "ahead of it", "median", "p (Holm)")
-    caption = f"#{found.ranking[0].configuration} on each instance"
-    return (
-        Table(caption, header[: len(rows[0])], [(*row, "", "", "")[: len(rows[0])] for row in rows], SHOWN_INSTANCES)
-        if rows
-        else None
-    )
+        row = [one.label, one.measure.replace("_", " "), _shown(one.medians[0])]
+        if one.rival is not None:
+            p_value = f"{one.p:.2g} loses" if one.loses else f"{one.p:.2g}"
+            row += [f"#{one.rival}", _shown(one.medians[places[one.rival]]), p_value]
+        elif has_rivals:
+            row += ["", "", ""]
+        rows.append(row)
+    header = ["instance", "measure", "its median", *(["ahead of it", "median", "p (Holm)"] if has_rivals else [])]
+    return Table(f"#{found.ranking[0].configuration} on each instance", header, rows, SHOWN_INSTANCES)
 
 
 def overview_table(problems: list[Findings]) -> Table:

@@ -26,6 +26,7 @@ def regressor_sections(result: "Result") -> list[Section]:
     else:
         terms = terms_table(best, "what it adds to the prediction", "effect", lambda term: f"{term['effect']:+.3g}")
     figures = figures_table(result, FIGURES | {"baseline": "root mean squared error of the mean"}, _written)
+    sizes = other_sizes(result, {"r2": "R²"}, _written, with_formulas="terms" not in best)
     return [
         Section(
             "The formula",
@@ -35,7 +36,7 @@ def regressor_sections(result: "Result") -> list[Section]:
         Section(
             "How well it does", [how_tested(result), figures, _cautions(best), left_out(best)], lambda: _fit(result)
         ),
-        Section("Other sizes", [_other_sizes(result)], lambda: front_charts(result)),
+        Section("Other sizes", [sizes], lambda: front_charts(result)),
     ]
 
 
@@ -125,18 +126,14 @@ def _cautions(best: "Solution") -> str:
     return "\n".join(lines)
 
 
-def _other_sizes(result: "Result") -> Table | None:
-    return other_sizes(result, {"r2": "R²"}, _written, with_formulas="terms" not in result.best)
-
-
 def _effects(result: "Result") -> list["Chart"]:
-    from ..solution_charts import effects_chart, importance_chart
+    from ..formula_charts import effects_chart, importance_chart
 
     effects = result.attachment["effects"]
     return [effects_chart(effects, "prediction"), importance_chart(effects, "prediction")] if effects else []
 
 
 def _fit(result: "Result") -> list["Chart"]:
-    from ..fit_charts import fit_chart, residuals_chart
+    from ..prediction_charts import fit_chart, residuals_chart
 
     return [fit_chart(result), residuals_chart(result)]

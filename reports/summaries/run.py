@@ -91,14 +91,28 @@ def _islands_table(result: "Result") -> Table | None:
     spent = result.summary.get("island_evaluations", ())
     if len(spent) < 2:
         return None
+
+    def cost(count: int) -> tuple[str, str]:
+        return f"{count:,}", f"{count / result.evaluations:.0%}"
+
     on_front = Counter(result.front.table["island"].to_pylist())
-    rows = []
+    rows: list[tuple[int | str, ...]] = []
     for island, (strategy, count) in enumerate(zip(result.summary["strategies"], spent, strict=True)):
         found = [f"{on_front[island]:,} of the front"] if len(result.front) > 1 and on_front[island] else []
         if island == result.best["island"]:
             found.insert(0, "the best solution")
-        rows.append((island, strategy, f"{count:,}", f"{count / max(sum(spent), 1):.0%}", ", ".join(found)))
-    return Table("What each island spent", ("island", "strategy", "evaluations", "share", "found"), rows, SHOWN_ISLANDS)
+        rows.append((island, strategy, *cost(count), ", ".join(found)))
+    if (rest := result.evaluations - sum(spent)) > 0:
+        rows.append(("-", _use_of_the_rest(result), *cost(rest), ""))
+    shown = SHOWN_ISLANDS if len(spent) > SHOWN_ISLANDS else None
+    return Table("What each island spent", ("island", "strategy", "evaluations", "share", "found"), rows, shown)
+
+
+def _use_of_the_rest(result: "Result") -> str:
+    """Of the evaluations that belong to no island's rounds."""
+    if "measurements" in result.recommended:
+        return "(measuring again)"
+    return "(slopes for intervals)" if result.recommended.get("intervals") else "(outside the rounds)"
 
 
 def heading(result: "Result") -> str:

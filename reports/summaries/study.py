@@ -34,7 +34,8 @@ def study_heading(summary: Mapping[str, Any]) -> str:
     analysis = analysis_of(summary)
     size = counted(analysis.configurations, "configuration")
     size += f" on {counted(analysis.instances, 'instance')}" if analysis.instances else ""
-    size += f" by {counted(analysis.seeds, 'seed')} ({analysis.design.replace('_', ' ')}{', raced' * analysis.is_race})"
+    design = analysis.design.replace("_", " ") + (", raced" if analysis.is_race else "")
+    size += f" by {counted(analysis.seeds, 'seed')} ({design})"
     if analysis.planned:
         return (
             f"{size}: not finished, and this is the ranking after {analysis.runs:,} of {analysis.planned:,} runs, "

@@ -30,7 +30,8 @@ def sweep_sections(result: "Result") -> list[Section]:
     sections = [_section(result, own, place, is_short) for place, own in enumerate(outputs)]
     if not is_short:
         lines = [f"{own[0]['output']}: {_conclusion(own)[0]}" for own in outputs[:TERMINAL_ROWS]]
-        lines += [f"... and {len(outputs) - len(lines):,} more outputs"] * (len(outputs) > len(lines))
+        if len(outputs) > len(lines):
+            lines.append(f"... and {len(outputs) - len(lines):,} more outputs")
         sections.append(Section("", ["\n".join(lines)], only_in="terminal"))
     files = "Every row is in evaluations.parquet" + (", and every effect in effects.parquet" if rows else "")
     return [
@@ -44,21 +45,21 @@ def _section(result: "Result", rows: list[Row], place: int, is_short: bool) -> S
     def charts() -> list["Chart"]:
         from ..sweep_charts import sweep_charts
 
-        return sweep_charts(result, rows, strongest_pair(rows), place) if place < MOST_CHARTED else []
+        return sweep_charts(result, rows, _strongest_pair(rows), place) if place < MOST_CHARTED else []
 
     columns = {"variable": [row["variable"] for row in rows]}
     for name in ("first_order", "total"):
         if rows[0][name] is not None:
             columns[name.replace("_", " ")] = [_with_interval(row, name) for row in rows]
-    has_intervals = rows[0]["total_low"] is not None
-    caption = f"{rows[0]['output']}: shares of its variance{', with 95% intervals' * has_intervals}"
+    intervals = "" if rows[0]["total_low"] is None else ", with 95% intervals"
+    caption = f"{rows[0]['output']}: shares of its variance{intervals}"
     table = Table(caption, list(columns), list(zip(*columns.values(), strict=True)), TERMINAL_ROWS)
     words = "\n".join(_conclusion(rows))
     blocks: list[Block] = [table, words] if len(columns) > 1 else [f"{rows[0]['output']}: {words}"]
     return Section(rows[0]["output"], blocks, charts, only_in=None if is_short else "page")
 
 
-def strongest_pair(rows: list[Row]) -> list[str]:
+def _strongest_pair(rows: list[Row]) -> list[str]:
     """The two variables that do most together or, if none do much, the two with the largest effects."""
     top = max(rows, key=lambda row: row["with_partner"] or 0)
     if (top["with_partner"] or 0) >= WORTH_A_WORD:
@@ -88,7 +89,7 @@ def _effects(rows: list[Row]) -> list[str]:
         lines.append(f"{'Under 1%' if has_totals else 'No effect seen alone'}: {_few(small)}.")
     rest = 1 - sum(row["first_order"] for row in rows)
     if has_totals and (together := max(row["with_partner"] or 0 for row in rows)) >= WORTH_A_WORD:
-        pair = " with ".join(strongest_pair(rows))
+        pair = " with ".join(_strongest_pair(rows))
         lines.append(f"The strongest pair is {pair}, which together make {together:.0%}.")
     if rest >= WORTH_A_WORD and not has_totals:
         lines.append(f"The other {rest:.0%} is noise, or comes from variables together. --design effects tells which.")

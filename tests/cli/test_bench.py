@@ -65,7 +65,8 @@ def test_species_come_from_the_download_and_the_one_lane_minimum_is_shown(file):
             "organism": "Exemplum " + record.description.split()[-2].removeprefix("E."),
         }
     SeqIO.write(records, file, "genbank" if "gb" in file else "fasta")
-    assert "One-lane minimum: EcoRI\n" in skerry("panel", file, *PRIMERS, *QUICK, "--out", "run").stdout
+    printed = skerry("panel", file, *PRIMERS, *QUICK, "--out", "run").stdout
+    assert "If one lane is enough to tell two types apart, the smallest panel is: EcoRI\n" in printed
     assert {row["type"] for row in parsed(Path("run/key.csv").read_text())} == {"Exemplum primum", "Exemplum secundum"}
 
 

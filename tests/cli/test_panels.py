@@ -3,6 +3,8 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq, reverse_complement
@@ -115,7 +117,13 @@ def test_types_come_from_a_pattern_or_a_table_and_variants_need_not_differ():
     )
 
 
-def test_the_freezer():
+def test_a_type_may_be_the_number_zero():
+    pq.write_table(pa.table({"name": ["type0", "type1"], "type": [0, 1]}), "types.parquet")
+    types = [one["type"] for one in digest(fasta(relatives(2)), "RsaI", types="types.parquet").records()]
+    assert list(map(float, types)) == [0, 1]
+
+
+def test_only_the_allowed_enzymes_are_used():
     file = fasta(relatives())
     best = designed(
         file, "--enzymes", "afai,ALUI,Tru9I", "--enzymes", "FastDigest DdeI,TaqI-v2 DpnI", "--exclude", "MseI,BsaXI"

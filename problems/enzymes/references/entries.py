@@ -16,8 +16,6 @@ from ..digestion import Molecule
 from ..records import Record
 from .words import commonness, words_of
 
-FILE = "records.csv"
-
 
 class Reason(StrEnum):
     """Why a record is set aside."""

@@ -18,7 +18,7 @@ from ..options import MAX_SIZE, MIN_SIZE, SequenceOptions
 from ..pcr import Primer, Primers, amplify, find_tails
 from ..records import Record, read_all
 from .completion import complete
-from .entries import Entry, Reason, by_type, in_use
+from .entries import Entry, Reason, by_type, in_use, records_csv
 from .placing import holds_a_site, holds_both_sites, sites_in, where_primers_bind
 from .window import SAME_END, crop_to_common_window
 from .words import on_other_strand
@@ -42,6 +42,11 @@ class References:
 
     table: FragmentTable
     entries: list[Entry]
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """What a folder keeps of them beside the table."""
+        return {"records.csv": records_csv(self.entries).encode()}
 
 
 def read_references(paths: Sequence[Path], options: SequenceOptions) -> References:
@@ -114,16 +119,18 @@ def _entries(records: Sequence[Record], options: SequenceOptions) -> tuple[list[
     return entries, source
 
 
+def _is_circular(entry: Entry, options: SequenceOptions) -> bool | None:
+    """None if neither the user nor the file says."""
+    return entry.record.is_circular if options.circular is None else options.circular
+
+
 def _amplify(entries: Sequence[Entry], primers: Primers, options: SequenceOptions) -> None:
     for entry in entries:
         sequence = entry.record.sequence
-        circular = entry.record.is_circular if options.circular is None else options.circular
+        circular = _is_circular(entry, options)
+        found = amplify(sequence, primers, len(sequence) >= SHORTEST_CIRCLE if circular is None else circular)
         # An unmarked genome may be a circle, but no assay amplifies most of one.
-        is_assumed = circular is None
-        if circular is None:
-            circular = len(sequence) >= SHORTEST_CIRCLE
-        found = amplify(sequence, primers, circular)
-        if is_assumed and any(one.spans_origin and 2 * len(one.sequence) > len(sequence) for one in found):
+        if circular is None and any(one.spans_origin and 2 * len(one.sequence) > len(sequence) for one in found):
             found = amplify(sequence, primers, False)
         if not found:
             continue
@@ -161,8 +168,7 @@ def _without_product(
     if not entries:
         return {}
     for entry in entries:
-        circular = entry.record.is_circular if options.circular is None else options.circular
-        entry.molecules = [Molecule(letters(entry.bases), bool(circular))]
+        entry.molecules = [Molecule(letters(entry.bases), bool(_is_circular(entry, options)))]
     _refuse_size(origin, entries)
     for entry in itertools.compress(entries, on_other_strand([entry.molecules[0].sequence for entry in entries])):
         entry.turn_round()

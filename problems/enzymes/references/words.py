@@ -22,12 +22,11 @@ def words_by_place(bases: Array) -> Array:
 
 def words_of(bases: Array) -> Array:
     """The distinct words, in ascending order."""
-    words = np.sort(words_by_place(bases))
-    return words[np.diff(words, prepend=-1) > 0]
+    return pooled([words_by_place(bases)])
 
 
 def pooled(word_sets: Sequence[Array]) -> Array:
-    """The words of several sequences together."""
+    """The distinct words of several sequences together, in ascending order and without the ambiguous ones."""
     words = np.sort(np.concatenate(word_sets))
     return words[np.diff(words, prepend=-1) > 0]
 

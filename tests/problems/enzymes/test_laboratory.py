@@ -10,8 +10,8 @@ from Bio.Seq import Seq, reverse_complement
 from downloads import dna, fasta
 
 from skerry import digest, load_problem
+from skerry.problems.enzymes.allowed import related_sites
 from skerry.problems.enzymes.digestion import Molecule, Products
-from skerry.problems.enzymes.freezer import related_sites
 from skerry.problems.enzymes.gel import GELS
 from skerry.problems.enzymes.lanes import Lane
 from skerry.problems.enzymes.pcr import amplify

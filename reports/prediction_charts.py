@@ -1,4 +1,4 @@
-"""How a formula's predictions meet the actual values: of a quantity, and of many classes."""
+"""How a formula's predictions meet the actual values: of a quantity, and of classes."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from ..islands import Result
 from .charts import COLOURS, Chart, chart, literal
-from .solution_charts import PARTS
 
+# Each part of the rows: its key in the attachment, the prefix of its figures, and its label.
+PARTS = (("training", "train", "training rows"), ("test", "test", "held-out rows"))
 MARKERS = {"training": "o", "test": "^"}
 MOST_WRITTEN = 12  # classes, for which a confusion matrix has room for its counts
 
@@ -58,6 +59,43 @@ def confusion_chart(result: Result) -> Chart:
     caption = f"Which classes are taken for which, in the {'held-out' if best['test_rows'] else 'training'} rows."
     side = max(3.8, 1 + 0.17 * len(names))
     return chart("confusion", "Confusion", caption, draw, size=(side + 2.6, side))
+
+
+def calibration_chart(result: Result) -> Chart:
+    """Predicted against observed shares of the positive class."""
+    curves = result.attachment["calibration"]
+
+    def draw(axes: Any) -> None:
+        for part, _, label in PARTS:
+            if part in curves:
+                axes.plot(*curves[part][:2], marker="o", markersize=4, label=label)
+        top = min(1.0, 1.1 * max(max(values) for curve in curves.values() for values in curve[:2]))
+        axes.plot([0, top], [0, top], ":", color=COLOURS[7], label="perfect")
+        axes.set(xlabel="predicted probability", ylabel="observed share")
+        axes.legend(loc="upper left")
+
+    event = (
+        f"rows were {result.best['positive_class']!r}"
+        if "positive_class" in result.best
+        else "the prediction was right"
+    )
+    caption = f"How often {event}, in bins of like probability."
+    return chart("calibration", "Calibration", caption, draw)
+
+
+def roc_chart(result: Result) -> Chart:
+    """Of the recommended formula."""
+
+    def draw(axes: Any) -> None:
+        for part, prefix, label in PARTS:
+            if (auc := result.recommended[f"{prefix}_auc"]) is not None:
+                axes.plot(*result.attachment["roc"][part], label=f"{label}, AUC {auc:.3f}")
+        axes.plot([0, 1], [0, 1], ":", color=COLOURS[7], label="chance")
+        axes.set(xlabel="false positive rate", ylabel="true positive rate")
+        axes.legend(loc="lower right")
+
+    caption = f"How well the formula's value finds {result.best['positive_class']!r}, at every threshold."
+    return chart("roc", "ROC curve", caption, draw)
 
 
 def _scatter(axes: Any, result: Result, height: Any) -> None:

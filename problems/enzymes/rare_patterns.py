@@ -16,7 +16,7 @@ def without_rare_patterns(table: FragmentTable, enzymes: list[str], gel: Gel) ->
 
     Among hundreds of records some hold errors, and a panel that told every one of those apart would be absurd.
     """
-    types = np.unique([sample.type for sample in table.samples], return_inverse=True)[1]
+    types = table.type_numbers
     groups = [rows for number in range(types.max() + 1) if len(rows := np.flatnonzero(types == number)) * RARE > 1]
     columns, changes = {}, np.zeros(len(types), dtype=int)
     for own in (table.catalogue.find(name)[0].name for name in enzymes):

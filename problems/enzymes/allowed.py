@@ -13,7 +13,7 @@ from .options import PanelOptions
 from .restriction import Enzyme
 
 
-def stock(table: FragmentTable, options: PanelOptions) -> tuple[list[str], list[str]]:
+def allowed_enzymes(table: FragmentTable, options: PanelOptions) -> tuple[list[str], list[str]]:
     """The enzymes that are allowed and cut something, and those among them that every panel must have."""
     catalogue, one_per_site = table.catalogue, options.min_lanes > 1
     listed, excluded = (catalogue.named(names, only_usable=True) for names in (options.enzymes, options.exclude))

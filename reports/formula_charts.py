@@ -1,4 +1,4 @@
-"""What a run found: the front, and a formula's effects, calibration, ROC curve and tree."""
+"""What a formula is made of: its tree, and the effects of its columns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +7,11 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.lines import Line2D
 
-from ..islands import Result
 from ..problems.formulas.expression import LEAVES, Expression
 from ..problems.formulas.notation import as_text
-from .charts import COLOURS, DASHES, Chart, chart, literal, scale_for
+from .charts import COLOURS, DASHES, Chart, chart, literal, panels
 
 MOST_LEAVES, MOST_EFFECTS, MOST_BARS = 40, 9, 16
-PARTS = (("training", "train", "training rows"), ("test", "test", "held-out rows"))
 SYMBOLS = {
     "add": "+",
     "sub": "\u2212",
@@ -25,42 +23,6 @@ SYMBOLS = {
     "gt": ">",
     "le": "\u2264",
 }
-CHOSEN: Any = {"marker": "*", "s": 260, "facecolor": COLOURS[1], "edgecolor": "black", "label": "recommended"}
-
-
-def front_chart(result: Result) -> Chart:
-    """The Pareto front, with the recommended solution marked."""
-    points, names = result.front.objectives, [literal(name, 30) for name in result.front.names]
-    best = np.array(list(result.best["objectives"].values()))
-
-    def scatter(axes: Any) -> None:
-        # Of three objectives, the one with the fewest values reads best as a colour.
-        *shade, across, up = np.argsort([len(np.unique(one)) for one in points.T], kind="stable")
-        across, up = sorted([across, up], reverse=names[-1] in ("size", "features"))
-        colours = {"c": points[:, shade[0]]} if shade else {"color": COLOURS[0]}
-        drawn = axes.scatter(points[:, across], points[:, up], s=22, rasterized=len(points) > 2000, **colours)
-        if shade:
-            bar = axes.figure.colorbar(drawn, ax=axes, label=names[shade[0]])
-            bar.ax.locator_params("y", integer=not (points[:, shade[0]] % 1).any())
-        axes.scatter(best[across], best[up], **CHOSEN)
-        axes.set(xlabel=names[across], ylabel=names[up])
-        if result.summary["kind"] == "regressor" and names[up] == "error":
-            errors = points[points[:, up] > 0, up]
-            if scale_for(errors) == "log":  # an exact law may have no error at all
-                axes.set_yscale("symlog", linthresh=errors.min())
-                axes.set_ylim(bottom=-errors.min() / 2)
-                axes.yaxis.get_major_locator().set_params(numticks=8)
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1))  # outside, where its star is not taken for a point
-
-    def parallel(axes: Any) -> None:
-        low, span = points.min(axis=0), np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
-        axes.plot(((points[:: 1 + len(points) // 300] - low) / span).T, "-", color=COLOURS[0], alpha=0.3, linewidth=0.6)
-        axes.plot((best - low) / span, "-o", color=COLOURS[1], label="recommended")
-        axes.set(xticks=range(len(names)), xticklabels=names, yticks=[0, 1], yticklabels=["lowest", "highest"])
-        axes.legend()
-
-    caption = f"The {len(points):,} solutions that no other beats in every objective."
-    return chart("front", "Pareto front", caption, scatter if len(names) <= 3 else parallel)
 
 
 def effects_chart(effects: list[dict[str, Any]], measure: str, classes: Sequence[str] = ()) -> Chart:
@@ -70,15 +32,10 @@ def effects_chart(effects: list[dict[str, Any]], measure: str, classes: Sequence
     down = -(-len(shown) // across)
 
     def draw(figure: Any) -> None:
-        grid = figure.subplots(down, across, sharey=True, squeeze=False)
-        for axes, effect in zip(grid.flat, shown, strict=False):
+        for axes, effect in zip(panels(figure, len(shown), across, f"change in {measure}"), shown, strict=True):
             axes.set_title(literal(effect["column"], 36))
             axes.axhline(0, color=COLOURS[7], linewidth=0.6)
             _draw_effect(axes, effect)
-        for axes in grid.flat[len(shown) :]:
-            axes.remove()
-        for axes in grid[:, 0]:
-            axes.set_ylabel(f"change in {measure}")
         if classes:
             keys = [Line2D([], [], **_style(number)) for number in range(len(classes))]
             figure.legend(keys, [literal(name, 20) for name in classes], loc="outside lower center", ncols=5)
@@ -100,43 +57,6 @@ def importance_chart(effects: list[dict[str, Any]], measure: str) -> Chart:
 
     caption = f"The mean change in a row's {measure} when the column is given another row's value."
     return chart("importance", "Importance", caption, draw)
-
-
-def calibration_chart(result: Result) -> Chart:
-    """Predicted against observed shares of the positive class."""
-    curves = result.attachment["calibration"]
-
-    def draw(axes: Any) -> None:
-        for part, _, label in PARTS:
-            if part in curves:
-                axes.plot(*curves[part][:2], marker="o", markersize=4, label=label)
-        top = min(1.0, 1.1 * max(max(values) for curve in curves.values() for values in curve[:2]))
-        axes.plot([0, top], [0, top], ":", color=COLOURS[7], label="perfect")
-        axes.set(xlabel="predicted probability", ylabel="observed share")
-        axes.legend(loc="upper left")
-
-    event = (
-        f"rows were {result.best['positive_class']!r}"
-        if "positive_class" in result.best
-        else "the prediction was right"
-    )
-    caption = f"How often {event}, in bins of like probability."
-    return chart("calibration", "Calibration", caption, draw)
-
-
-def roc_chart(result: Result) -> Chart:
-    """Of the recommended formula."""
-
-    def draw(axes: Any) -> None:
-        for part, prefix, label in PARTS:
-            if (auc := result.recommended[f"{prefix}_auc"]) is not None:
-                axes.plot(*result.attachment["roc"][part], label=f"{label}, AUC {auc:.3f}")
-        axes.plot([0, 1], [0, 1], ":", color=COLOURS[7], label="chance")
-        axes.set(xlabel="false positive rate", ylabel="true positive rate")
-        axes.legend(loc="lower right")
-
-    caption = f"How well the formula's value finds {result.best['positive_class']!r}, at every threshold."
-    return chart("roc", "ROC curve", caption, draw)
 
 
 def tree_chart(expression: Expression) -> Chart | None:
