@@ -28,9 +28,10 @@ for command in (
     *(studies.sweep, studies.study, studies.repeat, runs.resume, runs.show, runs.report),
     *(runs.list_built_in, compiling.compile_kernels),
 ):
+    name = command.__name__.partition("_")[0]  # `list` and `compile` are taken in Python
     # Given a summary, the overview wraps it. One that it takes from the docstring itself, it cuts short.
     summary = (command.__doc__ or "").partition("\n")[0]
-    app.command(command.__name__.partition("_")[0], short_help=summary)(explained(command))
+    app.command(name, short_help=summary)(explained(command))
 
 
 def _print_version(asked: bool) -> None:

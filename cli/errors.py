@@ -28,9 +28,7 @@ def explained(command: Callable[..., str | None]) -> Callable[..., None]:
             _leave(f"Error: {error}", MISTAKE)
         except Interrupted as interruption:
             _leave(str(interruption), 128 + interruption.signal_number)
-        except Exception as error:
-            if not isinstance(error, FitnessError | WorkersLost):
-                raise
+        except (FitnessError, WorkersLost) as error:
             _leave("\n".join([str(error), *getattr(error, "__notes__", [])]), FAILURE)
         if output is not None:
             typer.echo(output, nl=not output.endswith("\n"))

@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,25 +22,32 @@ Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help=
 Workers = Annotated[
     str | None, Option(metavar="N|all", help="Let your code run in so many other processes at once, or on every core.")
 ]
+Seed = Annotated[int | None, Option(help="Drawn and printed if not given.")]
+Out = Annotated[str | None, Option(metavar="DIR", help="A new folder to write to. [default: under runs/]")]
+Stragglers = Annotated[str | None, Option(metavar="wait|overtake", help="Whether a round waits for slow calls.")]
 
 SETTING_OPTIONS = (
-    "seed",
-    "islands",
-    "population",
-    "generations",
-    "evaluations",
-    "strategy",
-    "preset",
-    "earlier",
-    "stragglers",
+    *("seed", "islands", "population", "generations", "evaluations"),
+    *("strategy", "preset", "earlier", "stragglers"),
 )
+# The keywords of the Python API that are no settings.
+NOT_SETTINGS = ("out", "backend", "address", "workers", "executor", "setup", "callback", "progress", "run_file", "run")
+
+
+@dataclass
+class Where:
+    """The options that say where the work is done."""
+
+    workers: Workers = None
+    backend: Backend = "auto"
+    address: Address = None
 
 
 @dataclass
 class Search:
     """The options of a search."""
 
-    seed: Annotated[int | None, Option(help="Drawn and printed if not given.")] = None
+    seed: Seed = None
     islands: Annotated[int | None, Option(help="How many islands search.")] = None
     population: Annotated[int | None, Option(help="Individuals on each island.")] = None
     generations: Annotated[int | None, Option(help="Stop after this many.")] = None
@@ -48,12 +55,10 @@ class Search:
     strategy: Annotated[str | None, Option(help="One search for every island: see `skerry list`.")] = None
     preset: Annotated[str | None, Option(help="A bundle of settings: see `skerry list`.")] = None
     earlier: Annotated[str | None, Option(metavar="RUN", help="Start from the evaluations of another run.")] = None
-    out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the run. [default: under runs/]")] = None
+    out: Out = None
     resumes: Annotated[bool, Option("--resume", help="If DIR holds this run already, continue it.")] = False
+    stragglers: Stragglers = None
     workers: Workers = None
-    stragglers: Annotated[str | None, Option(metavar="wait|overtake", help="Whether a round waits for slow calls.")] = (
-        None
-    )
     backend: Backend = "auto"
     address: Address = None
     changes: Changes = None
@@ -69,15 +74,10 @@ class Search:
         settings |= {key: getattr(self, key) for key in SETTING_OPTIONS}
         settings |= parse_changes(self.changes or [])
         out = self.out or new_folder(label or name)
-        where: dict[str, Any] = {
-            "backend": self.backend,
-            "address": self.address,
-            "workers": self.workers,
-            "progress": True,
-        }
+        where = asdict(Where(self.workers, self.backend, self.address))
         if self.resumes and self.out and Folder(out).exists("run.toml"):
-            return continue_as_asked(out, name, settings, **where)
-        return evolve(name, out=out, **where, **settings)
+            return continue_as_asked(out, name, settings, progress=True, **where)
+        return evolve(name, out=out, progress=True, **where, **settings)
 
 
 def spread(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -93,7 +93,7 @@ def spread(command: Callable[..., Any]) -> Callable[..., Any]:
 
     parameters = [
         one.replace(kind=one.KEYWORD_ONLY)
-        for name in sorted(own, key=lambda name: name == "search")
+        for name in sorted(own, key=lambda name: name == "search")  # a command's own options are listed first
         for one in (inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]])
     ]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -110,18 +110,7 @@ def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
         key, equals, value = (part.strip() for part in change.partition("="))
         if not (key and equals and value):
             raise SkerryError(f"--set takes KEY=VALUE, such as --set migration.every=10, not {change!r}.")
-        if key in (
-            "out",
-            "backend",
-            "address",
-            "workers",
-            "executor",
-            "setup",
-            "callback",
-            "progress",
-            "run_file",
-            "run",
-        ):
+        if key in NOT_SETTINGS:
             raise SkerryError(f"{key} is not a key of a run file. See --help for the options.")
         parsed["problem.name" if key == "problem" else key] = parse_value(value)
     return parsed

@@ -11,7 +11,7 @@ from ..reports.summaries.identification import calls_csv, identification_json, i
 from ..reports.summaries.panel import digest_summary
 from ..reports.summaries.run import summary_of
 from ..reports.summaries.text import json_text
-from .options import Json, Search, new_folder, spread
+from .options import Json, Out, Search, new_folder, spread
 
 if TYPE_CHECKING:
     from ..islands import Result
@@ -28,27 +28,30 @@ class Assay:
     """The options that `panel` and `digest` share."""
 
     forward: Annotated[
-        Listed, Option(help="A primer, 5' to 3'; several make a cocktail. Without any, the records are the products.")
+        Listed,
+        Option(metavar="PRIMER", help="5' to 3'; several make a cocktail. Without any, the records are the products."),
     ] = None
-    reverse: Annotated[Listed, Option(help="The other primer or cocktail, also 5' to 3'.")] = None
+    reverse: Annotated[Listed, Option(metavar="PRIMER", help="The other primer or cocktail, also 5' to 3'.")] = None
     product_size: Annotated[
         int | None, Option(metavar="BP", help="The product's length with its primers, where no record reaches them.")
     ] = None
-    mismatches: Annotated[int | None, Option(help="The most for each primer. [default: 3]")] = None
+    mismatches: Annotated[int | None, Option(help="The most that each primer may have. [default: 3]")] = None
     min_size: Annotated[int | None, Option(help="The shortest product. [default: 50]")] = None
     max_size: Annotated[int | None, Option(help="The longest product. [default: 5000]")] = None
-    circular: Annotated[bool | None, Option("--circular/--linear", help="[default: what the file says]")] = None
+    circular: Annotated[
+        bool | None, Option("--circular/--linear", help="The records' shape. [default: what the file says]")
+    ] = None
     type_pattern: Annotated[
         str | None, Option(metavar="REGEX", help="Its first group is a header's type. [default: the species]")
     ] = None
-    types: Annotated[Path | None, Option(metavar="TABLE", help="Or a table with the columns name and type.")] = None
+    types: Annotated[Path | None, Option(metavar="TABLE", help="A table with the columns name and type.")] = None
     leave_out: Annotated[Listed, Option(metavar="A,B", help="Go on without these types.")] = None
     as_given: Annotated[bool | None, Option("--as-given", help="Complete, crop and set aside no record.")] = None
     gel: Annotated[
         str | None, Option(metavar="NAME", help="routine, agarose, polyacrylamide or exact. [default: routine]")
     ] = None
     floor: Annotated[int | None, Option(help="The shortest visible band, in bp.")] = None
-    percent: Annotated[float | None, Option(help="Bands within this of each other run together.")] = None
+    percent: Annotated[float | None, Option(help="Bands within this percentage of each other run together.")] = None
 
 
 @spread
@@ -65,7 +68,9 @@ def panel(
         Listed, Option(metavar="NAME", help="A company, such as NEB, or any. [default: widely sold]")
     ] = None,
     only_types: Annotated[Listed, Option(metavar="A,B", help="Only these must differ from every other type.")] = None,
-    as_group: Annotated[bool, Option("--as-group", help="And they need not differ from each other.")] = False,
+    as_group: Annotated[
+        bool, Option("--as-group", help="Those of --only-types need not differ from each other.")
+    ] = False,
     min_lanes: Annotated[int | None, Option(help="In how many lanes each pair must differ. [default: 2]")] = None,
     *,
     search: Search,
@@ -90,7 +95,7 @@ def digest(
         list[str], Option(metavar="A,B", help="The lanes, by any isoschizomers' names. A+B is both in one.")
     ],
     assay: Assay,
-    out: Annotated[str | None, Option(metavar="DIR", help="A new folder for the files. [default: under runs/]")] = None,
+    out: Out = None,
     as_json: Json = False,
 ) -> str:
     """Show the bands of a panel that you already have."""

@@ -1,5 +1,6 @@
 """The commands for any kind of run."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,7 +8,7 @@ from typer import Argument, Option
 from ..reports.summaries.run import summary_of
 from ..reports.summaries.study import study_summary
 from ..reports.summaries.text import json_text, paragraphs
-from .options import Address, Backend, Changes, Json, RunFolder, Search, Workers, parse_changes, spread
+from .options import Changes, Json, RunFolder, Search, Where, parse_changes, spread
 from .panels import with_bench_files
 from .tables import Size
 
@@ -21,23 +22,23 @@ def run(
     return summary_of(with_bench_files(search.evolve(problem)), search.as_json)
 
 
+@spread
 def resume(
     folder: RunFolder,
     generations: Annotated[int | None, Option(help="Extend the run to this many in all.")] = None,
     evaluations: Annotated[int | None, Option(help="Extend the run to this many in all.")] = None,
     accept_code: Annotated[bool, Option("--accept-code", help="Go on although your code has been edited.")] = False,
     changes: Changes = None,
-    workers: Workers = None,
-    backend: Backend = "auto",
-    address: Address = None,
+    *,
+    where: Where,
     as_json: Json = False,
 ) -> str:
     """Continue an interrupted run, or extend a finished one."""
     from ..islands import resume
 
     result = resume(
-        folder, generations=generations, evaluations=evaluations, workers=workers, backend=backend, address=address,
-        accept_code=accept_code, progress=True, **parse_changes(changes or []),
+        folder, generations=generations, evaluations=evaluations, accept_code=accept_code, progress=True,
+        **asdict(where), **parse_changes(changes or []),
     )  # fmt: skip
     return summary_of(with_bench_files(result), as_json)
 
@@ -53,9 +54,10 @@ def show(
 ) -> str:
     """Print a study, or a run: finished, under way or interrupted."""
     from ..base.storage import Folder
+    from ..base.storage.analysis import MANIFESTS
     from ..islands import open_run
 
-    if any(map(Folder(folder).exists, ("study.json", "study.copy.json"))):
+    if any(map(Folder(folder).exists, MANIFESTS)):
         from ..studies import open_study
 
         study = open_study(folder)
@@ -85,12 +87,9 @@ def list_built_in(
     """List the built-in problems, presets and operators."""
     from .listing import entries_named, listing, overview, page
 
+    if name is None and as_json:
+        return json_text({group: [one.as_json() for one in own] for group, own in listing().items()})
     if name is None:
-        groups = listing()
-        return (
-            json_text({group: [one.as_json() for one in own] for group, own in groups.items()})
-            if as_json
-            else overview(groups)
-        )
+        return overview(listing())
     entries = entries_named(name)
     return json_text([one.as_json() for one in entries]) if as_json else paragraphs(*map(page, entries))

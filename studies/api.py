@@ -105,7 +105,7 @@ class Study(Plottable):
         executor: Executor | None = None,
         setup: Callable[[], Any] | None = None,
         callback: Callable[[Progress], Any] | None = None,
-        progress: Callable[[Progress], Any] | None = None,
+        progress: Callable[[Progress], Any] | bool | None = None,
     ) -> Result:
         """One row as a full run. A problem that was made in Python must be passed again.
 

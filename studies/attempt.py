@@ -49,20 +49,23 @@ class Attempt:
         self.folder, self.manifest = folder, Manifest.open(folder, list(design.keys))
         self.store = Store(folder, self.manifest)
         records = [one.record for one in configurations]
-        self.enrolment = self.manifest.enrol(folder, records, self.store.held, accepts_code)
+        self.enrolment = self.manifest.enrol(folder, records, self.store.succeeded, accepts_code)
         numbered = dict(zip(self.enrolment.numbers, configurations, strict=True))
         self.supply = Supply(planner, numbered, folder.root if folder.durable and folder.is_local else None)
         self.contests = Contest.all_of(design, numbered)
         self.notes = [*planner.notes(), *self.enrolment.notes()]
         self.made, self.done, self.total = 0, len(self.store.done), len(numbered) * design.seeds  # runs
-        self._accepts_code, self._first_ended, self._shown_runs, self._shows_at = accepts_code, 0.0, 0, 0.0
+        self._accepts_code = accepts_code
+        self._first_ended = 0.0  # when this attempt's first run did
+        self._ranked_runs, self._ranks_at = 0, 0.0  # what the stored ranking covers, and when the next is due
 
     def size(self) -> StudySize:
         self._refuse_edits()
         seeds, numbers = self.supply.planner.design.seed_list, self.enrolment.numbers
         runs = [run for number in numbers for seed in seeds if (run := RunId(number, seed)) not in self.store.done]
-        asks = not self._accepts_code and (self.manifest.witnesses or journalled(self.folder))
-        notes = self.notes + ["Going on takes one more evaluation, to see that the fitness is unchanged."] * bool(asks)
+        notes = list(self.notes)
+        if not self._accepts_code and (self.manifest.witnesses or journalled(self.folder)):
+            notes.append("Going on takes one more evaluation, to see that the fitness is unchanged.")
         return StudySize.of(self.contests, len(runs), sum(run in self.store.failures for run in runs), notes)
 
     def run(self, where: Placement, progress: Callable[[StudyProgress], Any] | None) -> None:
@@ -72,10 +75,10 @@ class Attempt:
         self._check_fitness(where)
         drop_journals(folder, lambda run: run.configuration in self.enrolment.altered or run in store.done)
         with contextlib.suppress(DamagedFile, TypeError):
-            self._shown_runs = int(folder.read_json(ANALYSIS, ["runs"])["runs"])
+            self._ranked_runs = int(folder.read_json(ANALYSIS, ["runs"])["runs"])
         store.begin()
         with contextlib.ExitStack() as stack:
-            stack.push(self._show_if_stopped)
+            stack.push(self._rank_if_stopped)
             stack.enter_context(committed_at_the_end(store.finish))
             dispatcher = None
             idle_cores = IdleCores(where.spare_cores if self.supply.has_user_code else 1)
@@ -89,7 +92,7 @@ class Attempt:
                     self.done, self.total = given - len(runs), given + sum(one.runs_ahead for one in open_ones)
                     for outcome in dispatcher.outcomes(runs):
                         self._record(outcome, progress, idle_cores)
-                self._look([contest for contest in open_ones if not contest.is_over])
+                self._drop_losers([contest for contest in open_ones if not contest.is_over])
         folder.remove_folder(UNDER_WAY)
         analyse(folder, self.contests, [*self.notes, *self.manifest.notes()])
 
@@ -135,8 +138,8 @@ class Attempt:
             is_committed = self.store.add(outcome)
             self.made, self.done = self.made + 1, self.done + 1
         raise_if_signalled()
-        if is_committed and time.monotonic() >= self._shows_at:
-            self._show()
+        if is_committed and time.monotonic() >= self._ranks_at:
+            self._rank_so_far()
         self._first_ended = self._first_ended or time.monotonic()  # the first run also pays for starting up
         pace = (time.monotonic() - self._first_ended) / (self.made - 1) if self.made > 1 else outcome.seconds or 0.0
         if idle_cores.is_due:
@@ -144,30 +147,30 @@ class Attempt:
         if progress:
             progress(StudyProgress(self.done, self.total, pace * (self.total - self.done)))
 
-    def _look(self, races: list[Contest]) -> None:
+    def _drop_losers(self, races: list[Contest]) -> None:
         if races:
             with held():
                 self.store.commit()
             parts = parts_in(self.folder)
             for race in races:
                 race.look(parts)
-            if self.made and time.monotonic() >= self._shows_at:
-                self._show()
+            if self.made and time.monotonic() >= self._ranks_at:
+                self._rank_so_far()
 
-    def _show(self) -> None:
+    def _rank_so_far(self) -> None:
         """Write the ranking so far, unless an earlier analysis covers as much."""
         cut = [own for contest in self.contests if (own := contest.so_far(self.store.stored))]
-        if self.folder.durable and (runs := sum(int(one.blocks.sum()) for one in cut)) > self._shown_runs:
+        if self.folder.durable and (runs := sum(int(one.blocks.sum()) for one in cut)) > self._ranked_runs:
             importlib.import_module("scipy.stats")  # or its second of importing would put the next ranking off
             started = time.process_time()
             analyse(self.folder, cut, self.notes, planned=self.total)
             wait = WORK_PER_RANKING * (time.process_time() - started - QUICK_RANKING)
-            self._shown_runs, self._shows_at = runs, time.monotonic() + wait
+            self._ranked_runs, self._ranks_at = runs, time.monotonic() + wait
 
-    def _show_if_stopped(self, kind: type[BaseException] | None, *_: Any) -> None:
+    def _rank_if_stopped(self, kind: type[BaseException] | None, *_: Any) -> None:
         if kind and issubclass(kind, KeyboardInterrupt):
             with held():
-                self._show()
+                self._rank_so_far()
 
 
 def change_in_fitness(witness: Witness | None, plan: Plan, where: Placement) -> str | None:

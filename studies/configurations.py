@@ -85,7 +85,7 @@ class Planner:
             firsts = distinct.setdefault(json.dumps([one.record.identity for one in row], sort_keys=True), row)
             for first, made in zip(firsts, row, strict=True):
                 if _objects_in(first.table) != _objects_in(made.table):
-                    raise _placed("Two functions or objects have one name. Give each a name of its own.", choice)
+                    raise _error_in("Two functions or objects have one name. Give each a name of its own.", choice)
                 # In a design of one at a time, [run] may turn out to be one of a key's values.
                 values = made.record.values
                 first.record.values.update({key: values[key] for key in choice if key not in first.record.choice})
@@ -105,14 +105,11 @@ class Planner:
 
     def notes(self) -> list[str]:
         """What the planning has decided that the study file does not say."""
-        run, notes = self.design.run, []
+        run, setting = self.design.run, self._generational_setting
         is_default = run.get("preset", "default") == "default" and not run.keys() & set(CHOOSING_KEYS)
-        if self._generational_setting and is_default:
-            notes.append(
-                f"The grid sets {self._generational_setting}, so the search is the generational one "
-                "wherever no other is named."
-            )
-        return notes
+        if not (setting and is_default):
+            return []
+        return [f"The grid sets {setting}, so the search is the generational one wherever no other is named."]
 
     def _widen_ranges(self) -> None:
         """Whole bounds, such as 0 and 1, give whole numbers only if the setting takes no others."""
@@ -130,7 +127,7 @@ class Planner:
         try:
             return self._configuration(choice, instance)
         except SkerryError as error:
-            raise _placed(str(error), instance | choice) from None
+            raise _error_in(str(error), instance | choice) from None
 
     def _configuration(self, choice: Choice, instance: Choice) -> Configuration:
         choice, offset = instance | choice, seed_offset(instance)
@@ -224,7 +221,7 @@ class Planner:
         return " + ".join(strategies) if key == "strategy" else self._labels[key].of(_setting(plan, key))
 
 
-def _placed(message: str, choice: Choice) -> SkerryError:
+def _error_in(message: str, choice: Choice) -> SkerryError:
     where = ", ".join(f"{key} = {label_of(value)}" for key, value in choice.items())
     return SkerryError(f"{message}\nThis is in {f'the configuration with {where}' if where else '[run]'}.")
 

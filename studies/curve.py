@@ -12,6 +12,7 @@ EVEN_POINTS = 256
 BAND = 0.01  # of the improvements whose evaluations lie within this share of each other, the last is kept
 CONDENSED_EVERY = 1024  # generations
 EVALUATIONS, STATISTIC = generation_log.EVALUATIONS, generation_log.STATISTIC
+SPENT, SCORE, OWN_STATISTIC, MONITORED = range(4)  # the columns of an island's latest figures
 
 
 def scores_of(plan: Plan, weights: Array, objectives: Array, violation: Array) -> Array:
@@ -28,9 +29,8 @@ class Curve:
         self._waiting: list[list[tuple[Array, Array]]] = []  # by segment and island, the generations and their rows
         self._condensed: list[Array] = []  # each (generations, 4 + monitored): its number, evaluations, best, ...
         self._condensed_until = -1
-        # Each island's last evaluations, score, statistic and monitored values. At first it has none.
-        self._latest = np.zeros((plan.run.islands, 3 + len(plan.problem.monitored)))
-        self._latest[:, 1], self._latest[:, 3:] = np.inf, np.nan
+        self._latest = np.zeros((plan.run.islands, MONITORED + len(plan.problem.monitored)))
+        self._latest[:, SCORE], self._latest[:, MONITORED:] = np.inf, np.nan
 
     def add(self, segment: Segment) -> None:
         """Take the next segment."""
@@ -88,26 +88,26 @@ def _by_generation(
     order: Array, generations: Array, islands: Array, rows: Array, scores: Array, latest: Array
 ) -> Array:
     """A row for each generation in which any island did a round. The others count with their `latest`."""
-    monitored = latest.shape[1] - 3
+    monitored = latest.shape[1] - MONITORED
     table, count = np.empty((len(order), 4 + monitored)), 0
     for place, row in enumerate(order):
         own = latest[islands[row]]
-        own[0], own[1], own[2] = rows[row, EVALUATIONS], scores[row], rows[row, STATISTIC]
+        own[SPENT], own[SCORE], own[OWN_STATISTIC] = rows[row, EVALUATIONS], scores[row], rows[row, STATISTIC]
         for column in range(monitored):
-            own[3 + column] = rows[row, rows.shape[1] - monitored + column]
+            own[MONITORED + column] = rows[row, rows.shape[1] - monitored + column]
         if place + 1 < len(order) and generations[order[place + 1]] == generations[row]:
             continue
         spent = statistic = 0.0
         leader = started = 0
         for island in range(len(latest)):
-            spent += latest[island, 0]
-            statistic += 0.0 if np.isnan(latest[island, 2]) else latest[island, 2]
-            started += latest[island, 0] > 0
-            leader = island if latest[island, 1] < latest[leader, 1] else leader
+            spent += latest[island, SPENT]
+            statistic += 0.0 if np.isnan(latest[island, OWN_STATISTIC]) else latest[island, OWN_STATISTIC]
+            started += latest[island, SPENT] > 0
+            leader = island if latest[island, SCORE] < latest[leader, SCORE] else leader
         line, count = table[count], count + 1
-        line[0], line[1], line[2], line[3] = generations[row], spent, latest[leader, 1], statistic / started
+        line[0], line[1], line[2], line[3] = generations[row], spent, latest[leader, SCORE], statistic / started
         for column in range(monitored):
-            line[4 + column] = latest[leader, 3 + column]
+            line[4 + column] = latest[leader, MONITORED + column]
     return table[:count]
 
 

@@ -104,10 +104,9 @@ class Design:
         count = math.prod(len(self.grid[key]) for key in crossed)
         count *= (self.samples or 1 + sum(map(len, rest.values()))) * math.prod(map(len, self.instances.values()))
         if count > MAX_CONFIGURATIONS or count * self.seeds > MAX_RUNS:
+            where = ", on all instances," if self.instances else ""
             raise SkerryError(
-                f"The study has {count:,} configurations{', on all instances,' * bool(self.instances)} "
-                f"by {self.seeds:,} seeds, "
-                f"and the limits are "
+                f"The study has {count:,} configurations{where} by {self.seeds:,} seeds, and the limits are "
                 f'{MAX_CONFIGURATIONS:,} configurations and {MAX_RUNS:,} runs. Try design = "random".'
             )
         if self.samples:
@@ -126,7 +125,7 @@ class Design:
         A bundle that names its own strategy is taken to mean a search of its own.
         """
         for key, values in self.grid.items():
-            for value in values if isinstance(values, list) else [values.low]:
+            for value in _examples(values):
                 changes = changes_of({key: value})
                 if not {"strategy", "island", "preset"} & set(map(head_of, changes)):
                     for changed in changes:
@@ -148,7 +147,7 @@ class Design:
         for key, values in self.keys.items():
             if isinstance(values, Range) and not self.samples:
                 raise SkerryError(f'grid.{key} is a range, which needs design = "random". Or list its values.')
-            if any("seed" in changes_of({key: one}) for one in (values if isinstance(values, list) else [values.low])):
+            if any("seed" in changes_of({key: one}) for one in _examples(values)):
                 raise SkerryError(
                     "Seeds are not part of the grid. Set seeds = N, and every configuration gets the same."
                 )
@@ -222,6 +221,10 @@ def _is_range(table: Mapping[str, Any]) -> bool:
 
 def _is_listing(values: Any) -> bool:
     return isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) > 0
+
+
+def _examples(values: list[Any] | Range) -> list[Any]:
+    return values if isinstance(values, list) else [values.low]
 
 
 def _drawn(key: str, values: list[Any] | Range, sample: int) -> Any:

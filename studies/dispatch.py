@@ -68,13 +68,13 @@ class Dispatcher:
         pool, left = self.pool, len(self._waiting) + sum(len(task.content.runs) for task in self._running)
         if pool.backend == "ray" and not self.where.workers:
             proven = self._pace(COMPILING_SECONDS, LEAST_EVIDENCE_SECONDS) if pool.may_buy else 0.0
-            pool.resize(max(pool.size, cpus_repaid(left * self._pace(0.0, 0.0), left * proven, left, pool.room)))
+            pool.resize(max(pool.size, cpus_repaid(left * self._pace(), left * proven, left, pool.room)))
         elif not (pool.is_elsewhere or self._running or self._seconds < JUDGED_AFTER_SECONDS):
             cores = min(self.where.spare_cores, max(left, 1))
-            if processes_would_pay(left * self._pace(0.0, 0.0), cores, BATCH_SECONDS) and not self.supply.has_user_code:
+            if processes_would_pay(left * self._pace(), cores, BATCH_SECONDS) and not self.supply.has_user_code:
                 self.pool = Placement("local", workers=cores).pool(self.supply.needs, cores, has_user_code=False)
 
-    def _pace(self, allowance: float, least_evidence: float) -> float:
+    def _pace(self, allowance: float = 0.0, least_evidence: float = 0.0) -> float:
         """The seconds of a run. Batches under way count too, so that a study of long runs need not wait for one."""
         now = time.monotonic()
         overdue = {task: now - since - allowance for task, since in self._running.items() if now - since > allowance}
@@ -130,10 +130,8 @@ class Dispatcher:
         if outcome.witness and is_moved:
             name = configuration.function_name
             if name not in self._checks:
-                self._checks[name] = (
-                    configuration.task,
-                    MoveCheck(self.supply.trial(outcome.run).plan, self.where.setup),
-                )
+                plan = self.supply.trial(outcome.run).plan
+                self._checks[name] = configuration.task, MoveCheck(plan, self.where.setup)
             task, check = self._checks[name]
             if task == configuration.task:
                 check.compare_one(parcel, outcome.witness)

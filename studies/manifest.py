@@ -78,46 +78,47 @@ class Manifest:
         stored = {"genome": genome.tolist(), "dtype": genome.dtype.str, "values": values.tolist()}
         return self.witnesses.setdefault(problem_key(record.identity), stored) is stored
 
-    def enrol(self, folder: Folder, records: Sequence[Record], held: Container[int], accepts_code: bool) -> "Enrolment":
+    def enrol(
+        self, folder: Folder, records: Sequence[Record], succeeded: Container[int], accepts_code: bool
+    ) -> "Enrolment":
         """Give each record its number, and put it in the place of the stored one.
 
-        Only the configurations that are `held`, because a run of theirs has succeeded, must be unchanged. One
-        that an earlier release made under other rules keeps its rows, and the record gets a new number.
+        Only the configurations of which a run has `succeeded` must be unchanged. One that an earlier release made
+        under other rules keeps its rows, and the record gets a new number.
 
         Raises:
             SkerryError: Naming a setting, data or file of code that has changed.
         """
-        stored = list(enumerate(self.configurations))
-        by_choice = {_text(one.choice): number for number, one in stored}
+        stored = self.configurations
+        by_choice = {_text(one.choice): number for number, one in enumerate(stored)}
         chosen = {_text(record.choice) for record in records}
         by_identity = {
-            _text(one.identity): number for number, one in stored if number in held and _text(one.choice) not in chosen
+            _text(one.identity): number
+            for number, one in enumerate(stored)
+            if number in succeeded and _text(one.choice) not in chosen
         }
         enrolment, witnesses = Enrolment(), {}
         for record in records:
             number = by_choice.get(_text(record.choice))
-            if number not in held:
+            if number not in succeeded:
                 number = by_identity.pop(_text(record.identity), number)
-            if number is not None and number in held and _has_other_rules(self.configurations[number], record):
+            if number is not None and number in succeeded and _has_other_rules(stored[number], record):
                 number, enrolment.superseded = None, enrolment.superseded + 1
             if number is None:
-                number = len(self.configurations)
-                self.configurations.append(record)
-            elif number in held:
-                earlier = self.configurations[number]
+                enrolment.numbers.append(len(stored))
+                stored.append(record)
+                continue
+            earlier, stored[number] = stored[number], record
+            enrolment.numbers.append(number)
+            if number in succeeded:
                 edit = _refuse_changes(folder, earlier, record)
                 if not accepts_code:
                     enrolment.edit = enrolment.edit or edit
                 if (key := problem_key(earlier.identity)) in self.witnesses:
                     witnesses[problem_key(record.identity)] = self.witnesses[key]
-            elif (self.configurations[number].identity, self.configurations[number].files) != (
-                record.identity,
-                record.files,
-            ):
+            elif (earlier.identity, earlier.files) != (record.identity, record.files):
                 enrolment.altered.add(number)
-            self.configurations[number] = record
-            enrolment.numbers.append(number)
-        keys = {problem_key(one.identity) for number, one in enumerate(self.configurations) if number in held}
+        keys = {problem_key(one.identity) for number, one in enumerate(stored) if number in succeeded}
         self.witnesses = {key: one for key, one in (self.witnesses | witnesses).items() if key in keys}
         return enrolment
 
@@ -186,16 +187,15 @@ def _refuse_changes(folder: Folder, earlier: Record, record: Record) -> str | No
 
 
 def _changes(earlier: Record, record: Record) -> list[tuple[str, Any, Any]]:
-    """A setting that is newer than an earlier release's record is none."""
+    """Each key with its old and its new value, but for settings that an earlier release did not have."""
     found = differences(earlier.identity, record.identity, "")
     return [change for change in found if not (earlier.is_migrated and change[1] is None)]
 
 
 def _has_other_rules(earlier: Record, record: Record) -> bool:
     """Whether the same study file now means other settings, or another built-in problem."""
-    parts = (
-        ("settings.", "problem.") if record.settings["problem"]["name"] in MODULES.keys() - {"command"} else "settings."
-    )
+    is_built_in = record.settings["problem"]["name"] in MODULES.keys() - {"command"}
+    parts = ("settings.", "problem.") if is_built_in else "settings."
     return earlier.is_migrated and any(key.startswith(parts) for key, _, _ in _changes(earlier, record))
 
 

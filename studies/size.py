@@ -49,7 +49,8 @@ class StudySize:
     def __str__(self) -> str:
         line = counted(self.configurations, "configuration")
         line += f" on {counted(self.instances, 'instance')}" if self.instances else ""
-        line += f" by {counted(self.seeds, 'seed')}: {'a race of up to ' * self.is_race}{counted(self.runs, 'run')}"
+        line += f" by {counted(self.seeds, 'seed')}: "
+        line += f"a race of up to {counted(self.runs, 'run')}" if self.is_race else counted(self.runs, "run")
         if self.evaluations:
             line += f", of at most {self.evaluations:,} evaluations in all."
         else:

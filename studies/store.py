@@ -36,7 +36,7 @@ class Store:
         done: The runs that need not be made again.
         failures: The runs that failed the last time, with the cause.
         stored: The runs that have a row, kept up with each commit.
-        held: The configurations of which any run has succeeded.
+        succeeded: The configurations of which any run has succeeded.
     """
 
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
@@ -50,7 +50,7 @@ class Store:
         with_curves = {run for _, part in self._parts(CURVES) if part is not None for run in stretches(part)[0]}
         self.done = {run for run, failure in latest.items() if failure is None and run in with_curves}
         self.failures = {run: failure for run, failure in latest.items() if failure is not None}
-        self.held = {run.configuration for run, failure in latest.items() if failure is None}
+        self.succeeded = {run.configuration for run, failure in latest.items() if failure is None}
         self.stored = set(latest)
         self._to_be_replaced, self._has_stale_rows = latest.keys() - self.done, rows > len(latest)
         self._outcomes: list[Outcome] = []

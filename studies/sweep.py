@@ -86,7 +86,8 @@ def sweep(
 
 def _strategy(model: Any, design: Any, levels: Any, repeats: int, budget: int | None) -> tuple[dict[str, Any], int]:
     """The design's settings, and the evaluations that it takes by default."""
-    width, kind = model.space.length, design.lower() if isinstance(design, str) and design.isalpha() else "table"
+    is_named = isinstance(design, str) and design.isalpha()  # a file's name has a dot or a slash
+    width, kind = model.space.length, design.lower() if is_named else "table"
     if levels is not None and kind != "grid":
         raise SkerryError('levels belongs to design="grid" (--design grid).')
     if kind == "grid":
@@ -107,7 +108,7 @@ def _strategy(model: Any, design: Any, levels: Any, repeats: int, budget: int | 
     if kind == "latin":
         size = min(max(budget // repeats, 1) if budget else POINTS, MOST_HELD_GENES // width)
         return {"kind": kind, "size": size}, size * repeats
-    if isinstance(design, str) and design.isalpha():
+    if is_named:
         raise unknown("design", design, DESIGNS)
     return _listed(points_in(design, model, MOST_HELD_GENES), repeats, kind=kind)
 
@@ -133,6 +134,7 @@ def _levels(space: Any, levels: Any, points: int | None) -> list[list[float]]:
     def size(usual: int) -> int:
         return math.prod(len(genes(at, usual)) for at in range(len(names)))
 
+    # The most levels for which the grid has no more than so many points, and at least two.
     usual = 2 + bisect.bisect(range(3, min(points, MOST_LEVELS) + 1), points, key=size) if points else LEVELS
     return [genes(at, usual) for at in range(len(names))]
 

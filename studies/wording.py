@@ -89,18 +89,20 @@ def _verdict(found: Findings, design: Design) -> list[str]:
     if not found.instances:
         named += f", with a median {found.measure.replace('_', ' ')} of {leader.median:.5g}"
     if not found.is_final:
-        return [f"So far {named}{',' * (not found.instances)} ranks first. Differences are tested when the study ends."]
+        comma = "" if found.instances else ","
+        return [f"So far {named}{comma} ranks first. Differences are tested when the study ends."]
     if not others:
         return [f"There is nothing to compare: the only configuration is {named}."]
     rivals = [one for one in others if not one.is_dropped]
     alike, dropped = [one for one in rivals if not one.is_worse], len(others) - len(rivals)
-    stayed = " that stayed in the race" * bool(dropped)
+    stayed = " that stayed in the race" if dropped else ""
     if found.has_winner:
         lines = [f"The best configuration is {named}. It is significantly better than every other{stayed}."]
     elif dropped or len(alike) < len(rivals):
         beaten = sum(one.is_worse for one in others)
+        beats = f" It beats {beaten} of the others." if beaten else ""
         lines = [
-            f"The configuration that ranks first is {named}." + f" It beats {beaten} of the others." * bool(beaten),
+            f"The configuration that ranks first is {named}.{beats}",
             f"{len(alike)}{stayed} cannot be told from it: {_some(list(map(_name, alike)), '; ')}.",
         ]
     else:

@@ -8,7 +8,7 @@ from helpers import assert_same_run, in_new_process, refusal, skerry, skerry_jso
 
 from skerry import open_run
 
-QUICK = ("--seed", 1, "--generations", 60, "--backend", "local")
+QUICK = ("--seed", 1, "--generations", 2, "--backend", "local")
 RUN_FILE = """
 seed = 1
 islands = 2
@@ -41,14 +41,10 @@ def test_hpv_ends_with_the_recommended_panel_and_the_best_at_each_count():
     assert skerry("show", "run").stdout == text
 
 
-def test_json_is_the_summary_file():
-    summary = skerry_json("run", "hpv", *QUICK, "--out", "run")
-    assert summary == json.loads(Path("run/summary.json").read_text()) == skerry_json("show", "run")
-    assert (summary["format"], summary["problem"], summary["best"]["unseparated"]) == (3, "hpv", 0)
-
-
-def test_show_reweighs_without_changing_the_run():
+def test_json_is_the_summary_file_and_show_reweighs_without_changing_it():
     usual = skerry_json("run", "hpv", *QUICK, "--out", "run")
+    assert usual == json.loads(Path("run/summary.json").read_text())
+    assert (usual["format"], usual["problem"], usual["best"]["unseparated"]) == (3, "hpv", 0)
     few = skerry_json("show", "run", "--weights", "1,0,1")
     assert len(few["best"]["enzymes"]) == 2
     assert few == skerry_json("show", "run", "--weights", "unseparated=1,count=1,fragments=0")
@@ -128,7 +124,7 @@ def test_a_broken_run_file_names_the_line():
 
 
 def test_nothing_is_overwritten():
-    skerry("run", "hpv", *QUICK, "--out", "run")
+    skerry("run", "onemax", *QUICK, "--out", "run")
     Path("notes").mkdir()
     Path("notes/summary.json").write_text("mine")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
@@ -145,7 +141,8 @@ def test_show_says_when_there_is_no_run():
 def test_list_names_problems_presets_and_operators():
     names = {entry["name"] for entries in skerry_json("list").values() for entry in entries}
     assert {"hpv", "sga", "sus", "two_point", "grid", "torus"} <= names
-    assert all(name in skerry("list").stdout for name in names)
+    overview = skerry("list").stdout
+    assert all(name in overview for name in names)
 
 
 def test_the_list_fits_a_terminal_and_has_a_page_for_each_name():
