@@ -14,7 +14,6 @@ from matplotlib.rcsetup import cycler
 from ..base.storage import Folder
 from ..base.text import printable
 from .fonts import find_fonts
-from .summaries.text import shortened
 
 Size = tuple[float, float]  # in inches
 
@@ -90,7 +89,8 @@ def styled() -> Iterator[None]:
 
 def literal(text: object, width: int = 60) -> str:
     """A user's text as a label: short, and never read as a formula or as a hidden entry of a legend."""
-    label = shortened(printable(" ".join(str(text).split())), width, "…").replace("$", r"\$")
+    line = printable(" ".join(str(text).split()))
+    label = (line if len(line) <= width else line[: width - 1] + "…").replace("$", r"\$")
     return f" {label}" if label.startswith("_") else label
 
 

@@ -13,7 +13,6 @@ from ..problems.enzymes.gel import Gel
 from ..problems.enzymes.lanes import Lane
 from ..problems.enzymes.typing_panel import Panel, Pattern
 from .drawing import Drawing, Image, Label
-from .summaries.text import shortened
 
 LADDER = (5, 10, 25, 50, 75, 100, 150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000, 5000, 10_000, 20_000, 50_000)
 MOST_RUNGS, LANES_A_ROW, MOST_STRIPS, LABEL_LETTERS = 10, 50, 24, 26
@@ -64,7 +63,7 @@ def gel_chart(panel: Panel) -> Drawing:
                 Label(str(rung), LEFT - 0.05, top + STRIP_HEIGHT * scale.depth(rung), 7, "end") for rung in scale.ladder
             ]
             top += STRIP_HEIGHT + STRIP_GAP
-        names = ["ladder", *(f"{shortened(one.type, LABEL_LETTERS, '…')} ({len(one.rows):,})" for one in row)]
+        names = ["ladder", *(f"{_short(one.type)} ({len(one.rows):,})" for one in row)]
         for place, name in enumerate(names):
             texts.append(Label(name, LEFT + lane_width * (place + 1), top, 8.5, "end", is_upright=False))
     caption = (
@@ -81,6 +80,10 @@ def ladder_for(shortest: int, longest: int) -> list[int]:
     last = min(place for place, rung in enumerate(rungs) if rung > longest)
     step = math.ceil((last - first) / MOST_RUNGS)
     return [*rungs[first:last:step], rungs[last]]
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= LABEL_LETTERS else name[: LABEL_LETTERS - 1] + "…"
 
 
 def _commonest(patterns: list[Pattern], most: int) -> list[Pattern]:

@@ -18,8 +18,8 @@ def named_values(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {number(value)}" for name, value in values.items())
 
 
-def shortened(text: str, width: int, mark: str = "...") -> str:
-    return text if len(text) <= width else text[: width - len(mark)] + mark
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def listed(names: Sequence[str], most: int = 8, separator: str = "; ", rest: str = " (--json lists all)") -> str:
