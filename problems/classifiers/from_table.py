@@ -7,7 +7,7 @@ from ...base.validation import Text
 from ..catalog import built_in, with_options
 from ..predictors.predictor import Predictor
 from ..predictors.sum_of_terms import SumOfTerms
-from ..tables import Table
+from ..tables import Table, read_table
 from ..tables.dataset import make_dataset
 from ..tables.features import Features
 from ..tables.targets import read_classes
@@ -42,4 +42,4 @@ def classify(
     options: ClassifierOptions, table: Path, target: Text, sheet: Text | None = None, encoding: Text | None = None
 ) -> Predictor:
     """A formula for one column of your own table; what `skerry classify` runs."""
-    return make_classifier(options.read(table, target, sheet, encoding), target, options, table.stem)
+    return make_classifier(read_table(table, [target], sheet, encoding), target, options, table.stem)

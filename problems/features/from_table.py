@@ -13,7 +13,7 @@ from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...base.validation import Count, Text
 from ..catalog import built_in, with_options
-from ..tables import Table
+from ..tables import Table, read_table
 from ..tables.dataset import Dataset, make_dataset
 from ..tables.options import DataOptions
 from ..tables.targets import read_target, read_two_classes
@@ -86,4 +86,4 @@ def select(
     options: SelectionOptions, table: Path, target: Text, sheet: Text | None = None, encoding: Text | None = None
 ) -> ColumnSubsets:
     """The few columns of your own table that predict another; what `skerry select` runs."""
-    return make_selection(options.read(table, target, sheet, encoding), target, options, table.stem)
+    return make_selection(read_table(table, [target], sheet, encoding), target, options, table.stem)

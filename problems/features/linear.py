@@ -7,6 +7,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
 from ..compiled.bitwise import is_set, list_ones
+from ..compiled.cholesky import reduce_row, substitute_forward
 from ..compiled.lanes import FLOATS, aligned_floats, load, repeat, total
 from ..compiled.maths import log, power
 from ..compiled.random import below, uniform
@@ -120,27 +121,20 @@ def _products(values: Array, targets: Array) -> Array:
 def _errors(genomes: Array, values: Array, links: Array, starts: Array, rows: float, most: int) -> Array:
     """Builds the Cholesky factor of the correlations a row at a time, skipping redundant features."""
     columns, used = np.empty(len(starts) + 4, np.int64), np.empty(most + 1, np.int64)
-    factor, solution = np.empty((most + 1, most + 1)), np.empty((most + 1, links.shape[1]))
+    factor, solutions = np.empty((most + 1, most + 1)), np.empty((links.shape[1], most + 1))
     errors = np.empty(len(genomes))
     for genome in range(len(genomes)):
         count, explained = 0, 0.0
         for column in columns[: list_ones(genomes, genome, columns)]:
             for feature in range(starts[column], starts[column + 1]):
-                rest = 1 + RIDGE
                 for earlier in range(count):
-                    entry = _product(values, feature, values, used[earlier])
-                    for inner in range(earlier):
-                        entry -= factor[count, inner] * factor[earlier, inner]
-                    factor[count, earlier] = entry / factor[earlier, earlier]
-                    rest -= factor[count, earlier] * factor[count, earlier]
+                    factor[count, earlier] = _product(values, feature, values, used[earlier])
+                rest = reduce_row(factor, count, 1 + RIDGE)
                 if rest > 10 * RIDGE:
                     factor[count, count], used[count] = np.sqrt(rest), feature
-                    for target in range(links.shape[1]):
-                        link = links[feature, target]
-                        for earlier in range(count):
-                            link -= factor[count, earlier] * solution[earlier, target]
-                        solution[count, target] = link / factor[count, count]
-                        explained += solution[count, target] * solution[count, target] / links.shape[1]
+                    for target, solution in enumerate(solutions):
+                        substitute_forward(factor, count, links[feature, target], solution)
+                        explained += solution[count] * solution[count] / len(solutions)
                     count += 1
         freedom = max(rows - count - 1, 1e-3) / rows
         errors[genome] = max(1 - explained, RIDGE) / (freedom * freedom)

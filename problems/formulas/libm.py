@@ -2,18 +2,27 @@
 
 import math
 
+import numpy as np
+
 from ...base.arrays import Array
 from ...base.kernels import kernel
 
+SIN, COS, LOG, EXP = range(4)
+CODES = {"sin": SIN, "cos": COS, "log": LOG, "exp": EXP}
+
+
+def by_libm(name: str, values: Array, exp_limit: float) -> Array:
+    """Sine, cosine, or the protected log or exp, as the exports compute them. NumPy's own differ in the last digit."""
+    return _apply(np.array(values, dtype=np.float64).ravel(), CODES[name], exp_limit).reshape(np.shape(values))
+
 
 @kernel
-def apply_libm(values: Array, which: int, exp_limit: float) -> Array:
-    """Sine, cosine, log or exp in place, as the exports compute them. NumPy's own differ in the last digit."""
+def _apply(values: Array, function: int, exp_limit: float) -> Array:
     for row in range(len(values)):
         value = values[row]
-        if which < 2:
-            values[row] = math.cos(value) if which else math.sin(value)
-        elif which == 2:
+        if function in (SIN, COS):
+            values[row] = math.sin(value) if function == SIN else math.cos(value)
+        elif function == LOG:
             values[row] = math.log(abs(value)) if value != 0 else 0.0
         else:
             values[row] = math.exp(exp_limit if value > exp_limit else value)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ...base.dates import days_of
 from ..tables.columns import BELOW_LIMIT, BLANK_NUMBERS, READABLE, UNDRESSING, CategoryColumn, NumberColumn
 from .definition import Definition
-from .expression import ALL_FUNCTIONS, CONSTANTS, FUNCTIONS, PLAIN, Expression, inputs, summands, written
+from .expression import ALL_FUNCTIONS, CONSTANTS, PLAIN, Expression, inputs, summands, written
 from .notation import as_text
 
 READERS = f'''
@@ -65,14 +65,6 @@ def _date(cell, fill, *settings):
 
 """
 
-SYMPY_TEMPLATES = {
-    "add": "sympy.Add({}, {})", "sub": "sympy.Add({}, sympy.Mul(-1, {}))", "neg": "sympy.Mul(-1, {})",
-    "mul": "sympy.Mul({}, {})", "quotient": "sympy.Mul({}, sympy.Pow({}, -1))",
-    "pow": "sympy.Pow({}, {})", "square": "sympy.Pow({}, 2)", "root": "sympy.sqrt({})",
-    "ln": "sympy.log({})", "exponential": "sympy.exp({})", "abs": "sympy.Abs({})",
-    "sin": "sympy.sin({})", "cos": "sympy.cos({})", "tanh": "sympy.tanh({})",
-    "min": "sympy.Min({}, {})", "max": "sympy.Max({}, {})",
-}  # fmt: skip
 SYMPY_VALUE = """
 
 def _value(part, values):
@@ -106,9 +98,9 @@ def as_sympy(model: Definition) -> str:
     names, classes = _input_names(model), {}
 
     def template(name: str) -> str:
-        if name in SYMPY_TEMPLATES:
-            return SYMPY_TEMPLATES[name]
-        function, title = FUNCTIONS[name], (f"p{name}" if name in PLAIN else name).title()
+        function, title = ALL_FUNCTIONS[name], (f"p{name}" if name in PLAIN else name).title()
+        if function.sympy:
+            return function.sympy
         arguments = "abc"[: function.arity]
         value = function.python.format(*(f"float({argument})" for argument in arguments))
         classes[name] = SYMPY_CLASS.format(name=title, arguments=", ".join(arguments), value=value)

@@ -6,40 +6,11 @@ from collections.abc import Iterable
 from ...base.errors import SkerryError
 from ..tables.columns import BLANK_NUMBERS, CategoryColumn
 from .definition import Definition, free_name
-from .expression import CONSTANTS, EXP_LIMIT, Expression, written
+from .expression import ALL_FUNCTIONS, CONSTANTS, Expression, written
+from .notation import number_text
 
 MAX_LENGTH = 8192  # of a formula, in Excel
 DAYS_TO_1970 = 25569  # from the day at which spreadsheets start
-
-TEMPLATES = {
-    "add": "({}+{})",
-    "sub": "({}-{})",
-    "mul": "{}*{}",
-    "div": "({0}/IF({1}=0,1,{1}))",
-    "sin": "SIN({})",
-    "cos": "COS({})",
-    "log": "IF({0}=0,0,LN(ABS({0})))",
-    "exp": f"EXP(MIN({{}},{EXP_LIMIT:g}))",
-    "sqrt": "SQRT(ABS({}))",
-    "min": "MIN({},{})",
-    "max": "MAX({},{})",
-    "gt": "IF({}>{},1,0)",
-    "le": "IF({}<={},1,0)",
-    "and": "IF(AND({}>0,{}>0),1,0)",
-    "or": "IF(OR({}>0,{}>0),1,0)",
-    "not": "IF({}>0,0,1)",
-    "if": "IF({}>0,{},{})",
-    "quotient": "({}/({}))",
-    "pow": "POWER({},{})",
-    "square": "POWER({},2)",
-    "ln": "LN({})",
-    "exponential": "EXP({})",
-    "root": "SQRT({})",
-    "tanh": "TANH({})",
-    "abs": "ABS({})",
-    "neg": "(0-{})",
-    "logistic": f"(1/(1+EXP(MIN(-({{}}),{EXP_LIMIT:g}))))",
-}
 
 
 def as_spreadsheet(model: Definition) -> str:
@@ -63,7 +34,7 @@ def as_spreadsheet(model: Definition) -> str:
         return written(
             expression,
             lambda leaf: _number(leaf[1]) if leaf[0] in CONSTANTS else places[tuple(leaf)],
-            TEMPLATES.__getitem__,
+            lambda head: ALL_FUNCTIONS[head].spreadsheet,
         )
 
     for number, leaf in enumerate(model.inputs(), 1):
@@ -117,7 +88,7 @@ def _address(column: int) -> str:
 
 
 def _number(value: float) -> str:
-    text = repr(float(value)).removesuffix(".0").upper()
+    text = number_text(value).upper()
     return f"({text})" if text.startswith("-") else text
 
 

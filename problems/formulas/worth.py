@@ -28,7 +28,7 @@ def free_share(constants: Any, rows: int) -> Any:
 def errors_under(floors: Array, values: Array, targets: Array, weights: Array) -> Array:
     """Of (formulas, rows) values, the (formulas, floors) mean squared errors that would be as likely under even noise.
 
-    All are in units of the typical value.
+    All are in units of the typical value. Callers copy a read-only array, for which it would be compiled again.
     """
     errors = np.empty((len(values), len(floors)))
     for formula in range(len(values)):
@@ -48,7 +48,7 @@ def errors_under(floors: Array, values: Array, targets: Array, weights: Array) -
 def likeliest_floor(values: Array, targets: Array, weights: Array, floors: Array = FLOORS) -> float:
     """Of the noise around some fitted `values`, in the targets' units."""
     unit = typical_value(targets)
-    return unit * float(floors[errors_under(floors, values[None] / unit, targets / unit, weights / 1).argmin()])
+    return unit * float(floors[errors_under(floors, values[None] / unit, targets / unit, weights.copy()).argmin()])
 
 
 def typical_value(values: Array) -> float:

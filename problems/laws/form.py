@@ -48,7 +48,7 @@ def fit_form(
         # The best fit under even noise may lie far from the best under uneven noise.
         starts = np.vstack([some.under(floor, some.targets / unit).searched() for floor in floors[::3][:2]])
         found = np.array([some.under(floor, some.targets / unit).settled(starts) for floor in floors])
-        errors = errors_under(floors, some.values(found) / unit, some.targets / unit, weights[:COMPARED_ROWS] / 1)
+        errors = errors_under(floors, some.values(found) / unit, some.targets / unit, weights[:COMPARED_ROWS].copy())
         best, noise = np.unravel_index(np.maximum(errors, 1e-24).argmin(), errors.shape)
         fit = even.under(floors[noise], even.values(found[best][None])[0] / unit)
         constants = fit.rounded(fit.settled(found[best][None, len(linear) :]))

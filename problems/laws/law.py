@@ -204,7 +204,7 @@ class Law(CompiledProblem, KeepsStarts):
         """The (trees, floors) shares of the variance on the first rows. Only the plain error can make a tree exact."""
         unit, plain = self.units[-1], self.measured.errors(trees)
         errors = errors_under(
-            self.floors, self._values(trees, rows) / unit, self.targets[:rows] / unit, self.weights[:rows] / 1
+            self.floors, self._values(trees, rows) / unit, self.targets[:rows] / unit, self.weights[:rows].copy()
         )
         errors = np.maximum(errors * (unit**2 / self.variance), 2 * self.exact)
         return np.where(((plain <= self.exact) | (plain == np.inf))[:, None], plain[:, None], errors)

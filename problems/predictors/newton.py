@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
+from ..compiled.cholesky import reduce_row, substitute_forward
 from ..spaces.terms import MAX_FACTORS, MAX_TERMS, STRIDE, sort_terms, term_choices, term_size
 from .moments import GRADIENT, HESSIAN, LEFT_ROWS, PLAIN_SUMS, centred_intercept, copy_terms, gather_moments, variance
 
@@ -140,18 +141,13 @@ def _quadratic(
 def _extend(sums: Array, diagonal: Array, pull: Array, active: Array, row: int, factor: Array, solution: Array) -> bool:
     """Add `active[row]` to the factor and to the forward solution, unless the others already explain it."""
     slot = active[row]
-    rest, unexplained = diagonal[slot], pull[slot]
     for column in range(row):
-        entry = _hessian(sums, active[column], slot)
-        for earlier in range(column):
-            entry -= factor[row, earlier] * factor[column, earlier]
-        entry = factor[row, column] = entry / factor[column, column]
-        rest -= entry * entry
-        unexplained -= entry * solution[column]
+        factor[row, column] = _hessian(sums, active[column], slot)
+    rest = reduce_row(factor, row, diagonal[slot])
     if not rest > 1e-6 * diagonal[slot]:
         return False
     factor[row, row] = np.sqrt(rest)
-    solution[row] = unexplained / factor[row, row]
+    substitute_forward(factor, row, pull[slot], solution)
     return True
 
 

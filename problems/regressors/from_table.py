@@ -11,7 +11,7 @@ from ..catalog import built_in, with_options
 from ..laws.law import LARGEST_VALUE
 from ..predictors.predictor import Predictor
 from ..predictors.sum_of_terms import SumOfTerms
-from ..tables import Table
+from ..tables import Table, read_table
 from ..tables.cells import parse_numbers
 from ..tables.dataset import make_dataset
 from ..tables.features import Features
@@ -53,7 +53,7 @@ def regress(
     options: RegressorOptions, table: Path, target: Text, sheet: Text | None = None, encoding: Text | None = None
 ) -> Predictor:
     """A formula or a law for a quantity in your own table; what `skerry regress` runs."""
-    return make_regressor(options.read(table, target, sheet, encoding), target, options, table.stem)
+    return make_regressor(read_table(table, [target], sheet, encoding), target, options, table.stem)
 
 
 def _is_measured(table: Table, name: str, options: RegressorOptions) -> bool:

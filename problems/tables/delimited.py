@@ -220,13 +220,12 @@ def _body(text: Text, header: Header) -> tuple[pa.Buffer, bool]:
 def _with_ragged_rows(text: Text, header: Header, table: pa.Table, ragged: list[tuple[int, list[str]]]) -> pa.Table:
     """Put back the rows that differ only in empty cells at their end. Single cells below the last row are notes."""
     width, rows = len(header.names), len(table) + len(ragged)
-    named = max((at + 1 for at, name in enumerate(header.names) if name), default=width)
-    while ragged and ragged[-1][0] == rows - 1 and len(ragged[-1][1]) < min(2, named) and len(table):
+    while ragged and ragged[-1][0] == rows - 1 and len(ragged[-1][1]) < min(2, header.named_width) and len(table):
         if text.quote and "\n" in "".join(ragged[-1][1]):
             break  # an unclosed quote has taken the rest of the file
         ragged.pop()
         rows -= 1
-    if any(cells and (len(cells) < named or any(map(str.strip, cells[width:]))) for _, cells in ragged):
+    if any(cells and not header.fits(cells) for _, cells in ragged):
         raise _ragged_row(text, header)
     if not ragged:
         return table
@@ -237,16 +236,14 @@ def _with_ragged_rows(text: Text, header: Header, table: pa.Table, ragged: list[
 
 
 def _ragged_row(text: Text, header: Header) -> SkerryError:
-    width = len(header.names)
-    named = max((at + 1 for at, name in enumerate(header.names) if name), default=width)
     for line, cells in text.rows():
-        if line >= header.first_data_line and (len(cells) < named or any(map(str.strip, cells[width:]))):
+        if line >= header.first_data_line and not header.fits(cells):
             remedy = f"Complete or remove the row, or quote a cell that holds {text.delimiter!r}."
             if "\n" in "".join(cells) or cells == ["..."]:
                 remedy = "Look for an unclosed quote."
             return SkerryError(
                 f"{text.origin}, line {line}: this row has {len(cells)} {'cell' if len(cells) == 1 else 'cells'}, "
-                f"but the header on line {header.line} has {width}. {remedy}"
+                f"but the header on line {header.line} has {len(header.names)}. {remedy}"
             )
     return SkerryError(f"{text.origin} has rows of unequal length. Look for an unclosed quote.")
 

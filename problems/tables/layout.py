@@ -38,6 +38,15 @@ class Header:
     categories: frozenset[str] = frozenset()  # the columns that it declares to be such
     weight: str | None = None  # likewise
 
+    @property
+    def named_width(self) -> int:
+        """Up to the last column that has a name."""
+        return max((at + 1 for at, name in enumerate(self.names) if name), default=len(self.names))
+
+    def fits(self, cells: list[str]) -> bool:
+        """Whether a row has a cell for each name, and only empty ones beyond the header."""
+        return len(cells) >= self.named_width and not any(map(str.strip, cells[len(self.names) :]))
+
 
 def fit_of(sample: list[Row], wanted: set[str]) -> tuple[int, int, int]:
     """How much the rows look like the table: the `wanted` names in one row, the rows of one width, and that width."""

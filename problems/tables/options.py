@@ -1,15 +1,12 @@
 """The settings that every problem on a table shares."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...base.validation import Count, Names, Rate, Text, Whole
 from .columns import DateOrder
-from .read import read_table
-from .table import Table
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,3 @@ class DataOptions:
     decimal: Literal[".", ","] | None = None
     dates: DateOrder | None = None
     first_year: Annotated[Count, Field(ge=1000, le=2100)] | None = None  # the earliest that two digits can mean
-
-    def read(self, path: Path, target: str, sheet: str | None, encoding: str | None) -> Table:
-        """The table in a file."""
-        return read_table(path, [target], sheet, encoding)

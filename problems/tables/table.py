@@ -17,6 +17,11 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().removeprefix("#").lstrip() or name.strip()
 
 
+def speaks_arrow(frame: Any) -> bool:
+    """Whether it is a data frame, but not one of pandas, whose columns may mix kinds."""
+    return hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "iloc")
+
+
 def without_marks(cells: Sequence[Any], texts: Sequence[str | None]) -> pa.ChunkedArray:
     """The `texts`, with each cell that is a typed fraction as in 2125e-3, which no decimal mark can misread."""
 
@@ -46,7 +51,7 @@ class Table:
     @classmethod
     def from_frame(cls, frame: Any, origin: str = "the table") -> "Table":
         """From a pandas data frame, any other that speaks Arrow, or a dictionary of columns."""
-        if hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "iloc"):
+        if speaks_arrow(frame):
             arrow = pa.table(frame)
             pairs = list(zip(arrow.column_names, arrow.columns, strict=True))
         elif hasattr(frame, "items"):

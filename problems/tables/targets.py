@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from ...base.arrays import Array
 from ...base.errors import SkerryError, unknown
 from .cells import decimal_marks, folded, parse_numbers
+from .columns import BLANK_TEXT
 from .learn import YES, Counts, category_counts
 from .table import Table
 
 POSITIVE_WORDS = (*YES, "positive", "pos", "+", "+1")
-BLANK_LABELS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 MOST_NUMBERED_CLASSES = 20  # more distinct numbers than this are a quantity
 MOST_CLASSES = 100
 
@@ -105,7 +105,7 @@ def _count(table: Table, name: str) -> tuple[str, Counts]:
     name = table.find(name, "target column")
     counts = category_counts(_labels(table, name), blanks=("",))
     # With two labels in all, even "NA" is a class.
-    return name, counts if len(counts) == 2 else {text: one for text, one in counts.items() if text not in BLANK_LABELS}
+    return name, counts if len(counts) == 2 else {text: one for text, one in counts.items() if text not in BLANK_TEXT}
 
 
 def _labels(table: Table, name: str) -> pa.ChunkedArray:
