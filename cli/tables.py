@@ -114,6 +114,7 @@ def predict(
     interval: Annotated[bool, Option("--interval", help="Add the ends of a quantity's 95% interval.")] = False,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    dates: Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Their order, if not that of training.")] = None,
     encoding: Encoding = None,
 ) -> str:
     """Print a table as CSV, with each row's prediction.
@@ -127,7 +128,7 @@ def predict(
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", UserWarning)
         found = model.predictions(
-            table, explain=explain, interval=interval, sheet=sheet, decimal=decimal, encoding=encoding
+            table, explain=explain, interval=interval, sheet=sheet, decimal=decimal, dates=dates, encoding=encoding
         )
     for note in notes:
         print(f"Note: {note.message}", file=sys.stderr)

@@ -83,6 +83,7 @@ class Model(Definition):
         interval: bool = False,
         sheet: str | None = None,
         decimal: str | None = None,
+        dates: str | None = None,
         encoding: str | None = None,
     ) -> "pa.Table":
         """The rows of a file, a data frame or a dictionary of columns, with `score`, `probability` and `prediction`.
@@ -93,21 +94,25 @@ class Model(Definition):
         If the table has a column of such a name, the new one gets `skerry_` before it. `explain` adds `reason_1`
         to `reason_3`: the terms that moved each row's score furthest from that of an average training row.
         If any row lies far outside the training range, `outside_range` names the columns in which each does.
+        `dates` is their order, such as `"dmy"`, if it is not that of training.
         """
         import pyarrow as pa
 
         from ..tables.read import Table, read_table
-        from ..tables.values import extrapolation_notes, far_outside, read_values, surprises
+        from ..tables.values import doubtful_dates, extrapolation_notes, far_outside, read_values, surprises
 
         if decimal not in (None, ".", ","):
             raise SkerryError(f"decimal cannot be {decimal!r}: it should be '.' or ','.")
+        if dates not in (None, "dmy", "mdy", "ymd"):
+            raise SkerryError(f"dates cannot be {dates!r}: it should be 'dmy', 'mdy' or 'ymd'.")
         if isinstance(data, str | os.PathLike):
             table = read_table(Path(data), [*self.columns] or [self.target], sheet, encoding)
         else:
             table = Table.from_frame(data)
-        values = read_values(table, list(self.columns.values()), decimal)
+        columns = list(self.columns.values())
+        values = read_values(table, columns, decimal, dates)
         far = far_outside(self._measured(), values)
-        unusual = surprises(table, list(self.columns.values()), values)
+        unusual = surprises(table, columns, values) + ([] if dates else doubtful_dates(table, columns, values))
         for note in (*table.notes, *unusual, *extrapolation_notes(self.columns, far)):
             warnings.warn(note, stacklevel=2)
         scores = dict(zip(self.formulas, self.scores(values, len(table)), strict=True))

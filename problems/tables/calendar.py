@@ -9,7 +9,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.dates import days_of
 from ...base.errors import SkerryError
-from .cells import TELLING_ROWS, Parsed, folded, matches, parse_dates
+from .cells import TELLING_ROWS, Parsed, folded, matches, parse_dates, possible_orders
 from .columns import DateOrder
 from .options import DataOptions
 from .table import Table
@@ -51,7 +51,7 @@ def read_dates(table: Table, name: str, options: DataOptions) -> Dates | None:
             raise SkerryError(f"{table.place(rows[0])}: {cell!r} in the column {name!r} could {question}")
 
     zone, first_year = _usual_zone(text.slice(0, TELLING_ROWS).to_pylist()), options.first_year or FIRST_YEARS[0]
-    orders = [options.dates] if options.dates else _possible_orders(text)
+    orders = [options.dates] if options.dates else possible_orders(text)
     readings = {order: parse_dates(cells, order, first_year, zone) for order in orders}
     fitting = [order for order in orders if not len(readings[order].unreadable)]
     if not fitting:
@@ -80,17 +80,6 @@ def read_dates(table: Table, name: str, options: DataOptions) -> Dates | None:
     days = readings[order].values
     middle = 1970 + (np.nanmin(days) + np.nanmax(days)) / 2 / DAYS_A_YEAR
     return Dates(readings[order], order, options.first_year or round(middle) - 50, zone)
-
-
-def _possible_orders(text: Array) -> list[DateOrder]:
-    in_digits = matches(text, r"^([a-z]+,? )?\d\d?[-/.]\d\d?[-/.]\d")
-    if not in_digits.any():
-        return ["ymd"]
-    orders: list[DateOrder] = ["dmy"]
-    if "." not in text[int(in_digits.argmax())].as_py()[:6]:  # nobody writes the month first with points
-        orders.append("mdy")
-    is_short = matches(text, r"^([a-z]+,? )?\d\d[-/.]\d\d?[-/.]\d\d?(\D|$)")
-    return [*orders, "ymd"] if is_short[in_digits].all() else orders
 
 
 def _usual_zone(texts: list[str]) -> int | None:

@@ -13,7 +13,7 @@ from ...base.arrays import Array
 from ...base.dates import days_of
 from ...base.errors import SkerryError
 from ...base.spreadsheet import text_bytes
-from .columns import BELOW_LIMIT, BLANK_NUMBERS, MINUS, ORNAMENTS, READABLE, UNDRESSING, Spelling
+from .columns import BELOW_LIMIT, BLANK_NUMBERS, MINUS, ORNAMENTS, READABLE, UNDRESSING, DateOrder, Spelling
 from .table import Table
 
 TELLING_ROWS = 2000  # the first rows nearly always show how a column is written
@@ -95,6 +95,18 @@ def parse_dates(cells: pa.ChunkedArray, order: str, first_year: int, zone: int |
         days = np.array([days_of(one, order, first_year, zone) for one in text.to_pylist()], dtype=np.float64)
     unreadable = np.isnan(days) & ~np.asarray(pc.is_in(text, pa.array(BLANK_NUMBERS)))
     return Parsed(days[places], np.flatnonzero(unreadable[places]))
+
+
+def possible_orders(text: pa.ChunkedArray) -> list[DateOrder]:
+    """In which folded dates may be written, by their shape alone."""
+    in_digits = matches(text, r"^([a-z]+,? )?\d\d?[-/.]\d\d?[-/.]\d")
+    if not in_digits.any():
+        return ["ymd"]
+    orders: list[DateOrder] = ["dmy"]
+    if "." not in text[int(in_digits.argmax())].as_py()[:6]:  # nobody writes the month first with points
+        orders.append("mdy")
+    is_short = matches(text, r"^([a-z]+,? )?\d\d[-/.]\d\d?[-/.]\d\d?(\D|$)")
+    return [*orders, "ymd"] if is_short[in_digits].all() else orders
 
 
 def decimal_marks(

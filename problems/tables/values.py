@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ...base.arrays import Array
 from ...base.dates import date_text
 from ...base.errors import SkerryError
-from .cells import decimal_marks, distinct, matches, parse_dates, parse_numbers
+from .cells import decimal_marks, distinct, folded, matches, parse_dates, parse_numbers, possible_orders
 from .columns import CategoryColumn, Column, NumberColumn
 from .table import Table, name_key
 
@@ -37,8 +37,13 @@ def category_codes(column: CategoryColumn, cells: pa.ChunkedArray) -> Array:
     return codes[np.asarray(found)][places]
 
 
-def read_values(table: Table, columns: Sequence[Column], decimal: str | None = None) -> Values:
-    """Columns are matched by name. Raises `SkerryError` for one that is missing, or for an unreadable cell."""
+def read_values(
+    table: Table, columns: Sequence[Column], decimal: str | None = None, dates: str | None = None
+) -> Values:
+    """Columns are matched by name, and dates have the order of training unless `dates` gives another.
+
+    Raises `SkerryError` for a column that is missing, or for an unreadable cell.
+    """
     own = {column.name: _needed(table, column.name) for column in columns}
     numeric = [column for column in columns if isinstance(column, NumberColumn) and not column.dates]
     usual = {column.spelling.decimal for column in numeric if table.delimiter != ","} or {"."}
@@ -51,13 +56,16 @@ def read_values(table: Table, columns: Sequence[Column], decimal: str | None = N
             values[column.name] = category_codes(column, table.columns[name])
             continue
         if column.dates:
-            parsed = parse_dates(table.columns[name], column.dates, column.first_year, column.zone)
+            parsed = parse_dates(table.columns[name], dates or column.dates, column.first_year, column.zone)
         else:
             parsed = parse_numbers(table.numerals(name), marks[name], units[name])
             _refuse_other_percent(table, name, column, parsed.values, "%" in parsed.spelling.ignored)
         if len(parsed.unreadable):
-            wanted = "a date written as in training" if column.dates else "a number"
-            raise unreadable_cell(table, name, parsed.unreadable[0], wanted, "Correct the cell, or leave it blank.")
+            wanted, remedy = "a number", "Correct the cell, or leave it blank."
+            if column.dates:
+                wanted = f"a date in the order {dates}" if dates else "a date written as in training"
+                remedy = "Correct the cell, leave it blank, or give this table's order: --dates dmy, mdy or ymd."
+            raise unreadable_cell(table, name, parsed.unreadable[0], wanted, remedy)
         values[column.name] = parsed.values
     return values
 
@@ -102,6 +110,24 @@ def surprises(table: Table, columns: Sequence[Column], values: Values) -> list[s
             notes.append(
                 f"{column.name!r} is blank in {np.isnan(own).sum():,} of the rows, and counts as its training median."
             )
+    return notes
+
+
+def doubtful_dates(table: Table, columns: Sequence[Column], values: Values) -> list[str]:
+    """A note for each column of dates that was read in the order of training, and would fit another as well."""
+    notes = []
+    for column in columns:
+        if not (isinstance(column, NumberColumn) and column.dates):
+            continue
+        cells, days = table.columns[table.find(column.name)], values[column.name]
+        for order in sorted(set(possible_orders(folded(cells))) - {column.dates, "ymd"}):
+            other = parse_dates(cells, order, column.first_year, column.zone)
+            if not len(other.unreadable) and len(rows := np.flatnonzero(np.abs(other.values - days) > 0)):
+                notes.append(
+                    f"{column.name!r} was read in the order of training, so that {cells[rows[0]].as_py()!r} is "
+                    f"{date_text(days[rows[0]])}. If this table has another order, give it, as in --dates {order}."
+                )
+                break
     return notes
 
 

@@ -44,6 +44,18 @@ def test_dates_that_could_be_read_both_ways_need_the_option():
     assert run(cells, dates="mdy").best.test_auc > 0.97
 
 
+@pytest.mark.parametrize("training", ["%Y-%m-%d", "%m/%d/%Y"])
+def test_new_rows_may_have_their_dates_in_another_order(training):
+    model = load_model(run([day.strftime(training) for day in DAYS]))
+    rows = {"it": ["01/05/22", "04/05/21"], "noise": [0, 0]}
+    assert model.predictions(rows, dates="dmy")["prediction"].to_pylist() == ["yes", "no"]
+    with pytest.warns(UserWarning, match="training") as notes:
+        model.predictions(rows)
+    assert re.search(r"'01/05/22' is 20.* --dates dmy", str(notes[0].message))
+    with pytest.raises(SkerryError, match="--dates dmy, mdy or ymd"):
+        model.predictions({"it": ["25/05/2022"], "noise": [0]})
+
+
 def days_read(cells, name="it", **options):
     table = saved_columns({name: cells * 2, "y": ["a", "b"] * len(cells)})
     data = load_problem("classify", table=table, target="y", test_size=0, **options).dataset
