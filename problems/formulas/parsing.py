@@ -10,19 +10,34 @@ from ...base.errors import SkerryError, unknown
 from .expression import Expression
 
 MAX_LENGTH = 20_000
-_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w.])[^\W\d]\w*')
+_QUOTED, _PLAIN = r'"(?:[^"\\]|\\.)*"', r"(?<![\w.])[^\W\d]\w*"
+_WORD = re.compile(f"{_QUOTED}|{_PLAIN}")
+_CATEGORY_TEST = re.compile(rf"{_QUOTED}|\[\s*({_WORD.pattern})\s*(!=|==?)\s*({_QUOTED}|[^\]\"]+?)\s*\]")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "quotient", ast.Pow: "pow"}
 _COMPARISONS = {ast.Gt: ("gt", 1), ast.LtE: ("le", 1), ast.Lt: ("gt", -1), ast.GtE: ("le", -1)}
 
 
 def names_in(text: str) -> list[str]:
     """The distinct names that call no function, from left to right."""
-    words = [word[0] for word in _WORD.finditer(text[:MAX_LENGTH]) if not re.match(r"\s*\(", text[word.end() :])]
+    text = _CATEGORY_TEST.sub(lambda test: f"[{test[1]}]" if test[1] else test[0], text[:MAX_LENGTH])
+    words = [word[0] for word in _WORD.finditer(text) if not re.match(r"\s*\(", text[word.end() :])]
     return list(dict.fromkeys(word[1:-1].replace('\\"', '"') if word.startswith('"') else word for word in words))
 
 
-def parse_formula(text: str, variables: Sequence[str], functions: Mapping[str, str]) -> Expression:
+def _as_comparison(test: re.Match[str]) -> str:
+    """`[site = coast]` as Python would write it. A quoted name is no test, whatever it holds."""
+    if not test[1]:
+        return test[0]
+    category = test[3] if test[3].startswith('"') else json.dumps(test[3])
+    return f"[{test[1]} {'!=' if test[2] == '!=' else '=='} {category}]"
+
+
+def parse_formula(
+    text: str, variables: Sequence[str], functions: Mapping[str, str], categories: bool = False
+) -> Expression:
     """As `as_text` writes it; `^`, `e^`, `pi` and `log10` are understood too. `functions` has each name's head.
+
+    With `categories`, so are `[site = coast]` and `[site != coast]`, whose names are left to the caller to check.
 
     Raises:
         SkerryError: If it is no formula, or has an unknown name.
@@ -45,6 +60,11 @@ def parse_formula(text: str, variables: Sequence[str], functions: Mapping[str, s
                 if word not in (*variables, "pi"):
                     raise unknown("variable", word, variables)
                 return ("column", word) if word in variables else ("number", math.pi)
+            case ast.List(
+                elts=[ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() as relation], [ast.Name(category)])]
+            ) if categories:
+                test = ("is", words[int(name[1:])], words[int(category[1:])])
+                return test if isinstance(relation, ast.Eq) else ("not", test)
             case ast.UnaryOp(op=ast.UAdd(), operand=inner) | ast.List(elts=[ast.Compare() as inner]):
                 return read(inner)
             case ast.UnaryOp(op=ast.USub(), operand=inner):
@@ -69,7 +89,9 @@ def parse_formula(text: str, variables: Sequence[str], functions: Mapping[str, s
         raise ValueError(node)
 
     try:
-        plain = _WORD.sub(placeholder, text).replace("^", "**").replace("\u2212", "-")
+        plain = (
+            _WORD.sub(placeholder, _CATEGORY_TEST.sub(_as_comparison, text)).replace("^", "**").replace("\u2212", "-")
+        )
         return read(ast.parse(" ".join(plain.split()), mode="eval").body)
     except (SyntaxError, ValueError, RecursionError, OverflowError, MemoryError) as error:
         if isinstance(error, SkerryError):

@@ -1,6 +1,8 @@
 """The user's own formula for a column, beside what a short search for a law finds."""
 
+import difflib
 import functools
+import itertools
 import math
 import re
 from dataclasses import replace
@@ -9,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.errors import SkerryError
-from ..formulas.expression import HEADS, LEAVES, Expression, substituted
+from ...base.errors import SkerryError, unknown
+from ..formulas.expression import HEADS, LEAVES, Expression, evaluate, inputs, substituted, with_leaves
 from ..formulas.notation import as_text
 from ..formulas.parsing import names_in, parse_formula
 from ..laws.form import FittedForm, fit_form
@@ -22,6 +24,7 @@ from .table_law import TableLaw
 
 MOST_CONSTANTS = 20
 EVALUATIONS = 2560
+ALIKE = 0.75  # the share of their letters that two names have in common, if a short one has one slip
 
 
 class Form(NamedTuple):
@@ -42,26 +45,39 @@ class Form(NamedTuple):
             raise SkerryError(f"The form names the target {target!r}. Write only what it equals.")
         own = {name: name for name in names if name in table.columns}
         others = {name_key(name): name for name in table.columns if name != target and name not in own}
-        # Beside a column that is spelt right, a letter in the other case is a constant, as in T * exp(-k * x).
+        # Beside a column that is spelt right, a single letter in the other case may be meant as a constant.
         own |= {one: others[name_key(one)] for one in names if name_key(one) in others and (len(one) > 1 or not own)}
         constants = [name for name in names if name not in own]
-        expression = parse_formula(text, names, HEADS | {"ln": "ln"})
+        expression = parse_formula(text, names, HEADS | {"ln": "ln"}, categories=True)
+        for kind, name, *_ in inputs(expression):
+            if kind == "is" and name not in own:
+                raise unknown("column", name, table.columns)
         if not own:
             raise SkerryError(f"The form names no column. They are {', '.join(others.values()):.300}.")
         if len(constants) > MOST_CONSTANTS:
             raise SkerryError(f"A form can have at most {MOST_CONSTANTS} constants, and this has {len(constants)}.")
-        return cls(substituted(expression, {name: ("column", own[name]) for name in own}), [*own.values()], constants)
+        for constant, column in itertools.product(constants, table.columns):
+            is_other_symbol = len(constant) == 1 and column in own.values()  # as in T * exp(-t)
+            if column != target and not is_other_symbol and _is_near_miss(constant, column):
+                raise SkerryError(
+                    f"The form's {constant!r} is no column. Did you mean {column!r}? If it is a constant, rename it."
+                )
+        renamed = with_leaves(expression, lambda leaf: (leaf[0], own[leaf[1]], *leaf[2:]) if leaf[1] in own else leaf)
+        return cls(renamed, [*own.values()], constants)
 
 
 class FormLaw(TableLaw):
     """The form is always the recommended formula."""
 
     def __init__(self, form: Form, features: Features, options: RegressorOptions, name: str) -> None:
-        for column in form.columns:
-            if ("column", column) not in features.leaves:
-                why = features.dataset.left_out.get(column)
-                raise SkerryError(f"The form cannot use {column!r}: {why.reason if why else 'it holds no numbers'}.")
-        heads, self.form = _heads(form.expression), form
+        for kind, column, *_ in inputs(form.expression):
+            if why := column in form.columns and features.dataset.left_out.get(column):
+                raise SkerryError(f"The form cannot use {column!r}: {why.reason}.")
+            if kind == "column" and column in form.columns and (kind, column) not in features.leaves:
+                raise SkerryError(
+                    f"The form cannot use {column!r}: it holds no numbers. Test it, as in [name = value]."
+                )
+        heads = _heads(form.expression)
         functions = [*(options.functions or FUNCTIONS), *(name for name, head in HEADS.items() if head in heads)]
         nodes = min(max(options.max_nodes or MAX_NODES, 2 * len(heads) + 1 + 2 * len(form.columns)), MOST_NODES)
         options = replace(options, functions=tuple(dict.fromkeys(functions)), max_nodes=nodes, max_depth=50)
@@ -70,18 +86,24 @@ class FormLaw(TableLaw):
             raise SkerryError(
                 f"{rows} training rows cannot fix {len(form.constants)} constants. Give more rows, or --test-size 0."
             )
-        self.tree_of(
-            substituted(form.expression, dict.fromkeys(form.constants, ("number", 2.5)))
-        )  # refuses a misfit now
+        spelt = with_leaves(form.expression, lambda leaf: self.known_test(leaf) if leaf[0] == "is" else leaf)
+        self.form = form._replace(expression=spelt)
+        self.tree_of(substituted(spelt, dict.fromkeys(form.constants, ("number", 2.5))))  # refuses a misfit now
 
     @functools.cached_property
     def _fitted(self) -> FittedForm:
-        columns = {
-            name: self.columns[self.variables.index(self.features.from_origin(("column", name)))]
-            + self.features.origin(("column", name))
-            for name in self.form.columns
-        }
-        return fit_form(self.form.expression, self.form.constants, columns, self.targets, self.weights, self.floors)
+        """The fit knows only names, so each test is given to it as a column that is named by its text."""
+        variables, columns = dict(zip(self.space.variables, self.columns, strict=True)), {}
+
+        def named(leaf: Expression) -> Expression:
+            if leaf[1] not in self.form.columns:
+                return leaf
+            name = leaf[1] if leaf[0] == "column" else as_text(leaf)
+            columns[name] = evaluate(self.in_variables(leaf), lambda variable: variables[variable[1]])
+            return ("column", name)
+
+        expression = with_leaves(self.form.expression, named)
+        return fit_form(expression, self.form.constants, columns, self.targets, self.weights, self.floors)
 
     @functools.cached_property
     def _written(self) -> tuple[Expression, Array]:
@@ -121,6 +143,14 @@ class FormLaw(TableLaw):
 
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | {"evaluations": EVALUATIONS}
+
+
+def _is_near_miss(name: str, column: str) -> bool:
+    """Whether it is the column's name but for letter case, spacing or a slip. `dose50` beside `dose` is none."""
+    name, column = (re.sub(r"[\W_]", "", one.casefold()) for one in (name, column))
+    if re.fullmatch(rf"{column}\d+", name) or abs(len(name) - len(column)) > 1:
+        return False
+    return difflib.SequenceMatcher(None, name, column).ratio() >= ALIKE
 
 
 def _heads(expression: Expression) -> list[str]:

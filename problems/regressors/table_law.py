@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.errors import SkerryError
-from ..formulas.expression import HEADS, Expression, substituted
+from ...base.errors import SkerryError, unknown
+from ..formulas.expression import HEADS, Expression, with_leaves
 from ..formulas.notation import as_text
 from ..formulas.parsing import parse_formula
 from ..laws.algebra import with_leading_signs
@@ -16,8 +16,9 @@ from ..laws.law import FUNCTIONS, MAX_NODES, MEASURED_ROWS, MOST_NODES, Law, Ver
 from ..predictors.predictor import Predictor
 from ..spaces.trees import Trees
 from ..spaces.trees.measurements import Measurements
+from ..tables.columns import CategoryColumn
 from ..tables.dataset import Part, search_sample
-from ..tables.features import Features
+from ..tables.features import MOST_TESTS, Features
 from .options import RegressorOptions
 from .task import QuantityTask
 
@@ -72,15 +73,42 @@ class TableLaw(Predictor, Law):
         return np.column_stack([self.measured.errors(genomes), held_out])
 
     def parse(self, solutions: Any) -> Array:
-        """Written formulas name the table's columns of numbers."""
+        """Written formulas name the table's columns of numbers, and test its categories."""
         solutions = [solutions] if isinstance(solutions, str) else solutions
         if not all(isinstance(one, str) for one in solutions):
             return super().parse(solutions)
-        return np.array([self.tree_of(parse_formula(one, list(self._numbers), HEADS)) for one in solutions])
+        return np.array(
+            [self.tree_of(parse_formula(one, list(self._numbers), HEADS, categories=True)) for one in solutions]
+        )
 
     def tree_of(self, expression: Expression) -> Array:
-        """Of an expression over the table's columns of numbers."""
-        return self.space.tree(substituted(expression, self._numbers))
+        """Of an expression over the table's columns."""
+        return self.space.tree(with_leaves(expression, self.in_variables))
+
+    def in_variables(self, leaf: Expression) -> Expression:
+        """A column of numbers or a test for a category, in terms of the space's variables."""
+        if leaf[0] != "is":
+            return self._numbers.get(leaf[1], leaf) if leaf[0] == "column" else leaf
+        leaf = self.known_test(leaf)
+        if leaf in self.variables:
+            return ("column", as_text(leaf))
+        column, tests = self.features.columns[leaf[1]], [one for one in self.variables if one[:2] == leaf[:2]]
+        if isinstance(column, CategoryColumn) and len(column.spellings) == 2:  # only the other has a variable
+            return ("sub", ("number", 1.0), ("column", as_text(tests[0])))
+        raise SkerryError(f"{as_text(leaf)} cannot be used: only the {MOST_TESTS} most common categories have a test.")
+
+    def known_test(self, test: Expression) -> Expression:
+        """With its category as the table spells it."""
+        _, name, typed = test
+        column = self.features.columns.get(name)
+        if not isinstance(column, CategoryColumn):
+            raise SkerryError(
+                f"{as_text(test)} needs a column of categories. For numbers, give --categorical {name!r}."
+            )
+        for category, spellings in column.spellings.items():
+            if typed == category or typed.strip().lower() in spellings:
+                return ("is", name, category)
+        raise unknown(f"category of {name!r} in the training rows:", typed, column.spellings)
 
     @property
     def _numbers(self) -> dict[str, Expression]:

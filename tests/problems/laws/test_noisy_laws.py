@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from helpers import skerry
 from scipy.optimize import curve_fit
@@ -109,6 +110,16 @@ def test_a_form_is_read_as_in_a_textbook_and_is_not_beaten_by_its_own_curve():
     assert found[1]["A"] == pytest.approx(found[0]["A"], rel=0.06)  # though the other two are not fixed
 
 
+def test_a_form_may_test_categories_as_skerry_prints_them():
+    x, site, wet = np.linspace(1, 9, 24), np.tile(["coast", "old town", "4x4"], 8), np.tile(["no", "yes"], 12)
+    y = 2 * x + 3 * (site == "old town") + 5 * x * (site != "4x4") + 7 * (wet == "no")
+    frame = pa.table({"dose": x, "Site": site, "wet": wet})
+    form = 'dose50 * dose + a * [site = "Old town"] + b * dose * [site != 4x4] + c * [wet = no]'
+    model = FormulaRegressor(form=form, generations=1, random_state=1).fit(frame, y)
+    assert model.formula_ == '2 * dose + 3 * [Site = "old town"] + 5 * dose * [Site != 4x4] + 7 * [wet = no]'
+    assert model.predict(frame) == pytest.approx(y)
+
+
 def test_an_undefined_form_names_the_column_that_reaches_zero():
     with pytest.raises(SkerryError, match="'x0' goes down to 0"):
         FormulaRegressor(form="a / (1 + (b / x0)^n)", generations=1).fit(DOSE[:, None] - 0.02, RATE)
@@ -121,9 +132,15 @@ def test_an_undefined_form_names_the_column_that_reaches_zero():
         ("a * rate", "names the target"),
         ("a * foo(Dose)", "foo"),
         ("a * kind", "no numbers"),
+        ("top * Dose / (half + Dsoe)", "'Dsoe' is no column. Did you mean 'Dose'"),
+        ("a * Dose + b * body_mass", "Did you mean 'body mass'"),
+        ("a * Dose + b * t", "Did you mean 'T'"),
+        ("a * Dose + b * [kind = c]", "Unknown category of 'kind'"),
+        ("a * Dose + b * [sort = a]", "Unknown column 'sort'"),
+        ("a * [Dose = 1]", "--categorical"),
     ],
 )
 def test_a_form_that_cannot_be_meant_is_refused(form, message):
-    table = saved_columns({"Dose": DOSE, "kind": ["a", "b"] * 6, "rate": RATE})
+    table = saved_columns({"Dose": DOSE, "kind": ["a", "b"] * 6, "body mass": DOSE**2, "T": DOSE + 1, "rate": RATE})
     with pytest.raises(SkerryError, match=message):
         load_problem("regress", table=table, target="rate", form=form)
