@@ -32,7 +32,7 @@ from ..problems.formulas.definition import free_name
 from ..problems.formulas.outcomes import ManyClasses, Quantity, TwoClasses
 from ..problems.regressors.from_table import make_regressor
 from ..problems.regressors.options import RegressorOptions
-from ..problems.tables import Table
+from ..problems.tables.table import Table, speaks_arrow
 from ..problems.tables.targets import MOST_NUMBERED_CLASSES
 from .models import load_model
 
@@ -55,7 +55,7 @@ class _Evolving(BaseEstimator):
     """What the estimators share: reading X and y, and running the search."""
 
     random_state: Any
-    islands: int
+    islands: int | None
     population: int | None
     generations: int | None
     backend: str
@@ -81,7 +81,7 @@ class _Evolving(BaseEstimator):
         if hasattr(X, "iloc") and hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
             columns = [X.iloc[:, index] for index in range(X.shape[1])]
-        elif _speaks_arrow(X):
+        elif speaks_arrow(X):
             return self._arrow_columns(pa.table(X), reset)
         else:
             columns = list(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan").T)
@@ -196,7 +196,7 @@ class FormulaClassifier(ClassifierMixin, _Formula):
         class_weight: str | Mapping[Any, float] | None = None,
         threshold: float | str = "auto",
         preset: str = "default",
-        islands: int = 4,
+        islands: int | None = None,
         population: int | None = None,
         generations: int | None = None,
         backend: str = "local",
@@ -374,17 +374,13 @@ class FeatureSelector(SelectorMixin, _Evolving):
         if hasattr(X, "iloc"):  # scikit-learn's own would insist on numbers
             validate_data(self, X, reset=False, skip_check_array=True)
             return X.iloc[:, self.support_]
-        if _speaks_arrow(X):
+        if speaks_arrow(X):
             return pa.table(self._columns(X, reset=False)).select(self.features_)
         return super().transform(X)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "support_")
         return self.support_
-
-
-def _speaks_arrow(X: Any) -> bool:
-    return hasattr(X, "__arrow_c_stream__") and not hasattr(X, "iloc")
 
 
 def _left_out(result: Result, training: _Training) -> dict[str, str]:

@@ -10,7 +10,7 @@ from ...base.errors import SkerryError
 from ...base.kernels import inline, kernel
 from ...base.validation import Count
 from ...problems import Problem
-from ...problems.compiled.random import below, generator, uniform
+from ...problems.compiled.random import below, uniform
 from ...problems.guidance import Change, FitsTerms
 from ...problems.spaces.terms import (
     ABOVE,
@@ -81,31 +81,33 @@ class MutateTerm(AddTerm):
 def _children(random: Array, parents: Array, context: Context, move: int, candidates: int) -> Array:
     assert isinstance(context.problem, FitsTerms)
     space, donors = context.space, context.population.genomes.reshape(-1, WIDTH)
-    chosen, formulas = np.zeros(len(parents), np.int64), parents
-    if space.formulas > 1:  # a move changes one class's formula, and may copy a term from any other
-        chosen = generator(random).integers(space.formulas, size=len(parents))
-        formulas = parents.reshape(len(parents), -1, WIDTH)[np.arange(len(parents)), chosen]
-    proposed = _propose(random, formulas, donors, move, candidates, space.cuts, space.max_size)
-    return context.problem.best_children(parents, Change(chosen, *proposed))
+    formulas = parents.reshape(-1, WIDTH)
+    change = _propose(random, formulas, space.formulas, donors, move, candidates, space.cuts, space.max_size)
+    return context.problem.best_children(parents, Change(*change))
 
 
 @kernel
 def _propose(
-    random: Array, parents: Array, donors: Array, move: int, candidates: int, cuts: Array, max_size: int
-) -> tuple[Array, Array, Array]:
-    dropped, prices = np.full(len(parents), -1), np.empty(len(parents))
-    proposals = np.zeros((len(parents), candidates, MAX_FACTORS))
-    for row in range(len(parents)):
+    random: Array, parents: Array, classes: int, donors: Array, move: int, candidates: int, cuts: Array, max_size: int
+) -> tuple[Array, Array, Array, Array]:
+    """A `Change` to one formula of each parent, which has a row for each of the `classes`."""
+    count = len(parents) // classes
+    chosen, dropped, prices = np.zeros(count, np.int64), np.full(count, -1), np.empty(count)
+    proposals = np.zeros((count, candidates, MAX_FACTORS))
+    for child in range(count):
+        if classes > 1:
+            chosen[child] = below(random, classes)
+        row = child * classes + chosen[child]
         terms, room = term_count(parents, row), max_size - model_size(parents, row)
-        prices[row] = HIGHEST_PRICE * uniform(random)
+        prices[child] = HIGHEST_PRICE * uniform(random)
         if terms and (move != ADD or terms == MAX_TERMS or room < 4):
-            dropped[row] = below(random, terms)
-            room += term_size(parents[row], 2 + STRIDE * dropped[row])
+            dropped[child] = below(random, terms)
+            room += term_size(parents[row], 2 + STRIDE * dropped[child])
         for candidate in range(candidates):
-            term = proposals[row, candidate]
+            term = proposals[child, candidate]
             for _ in range(4):
                 if move == MUTATE and terms:
-                    _copy_term(parents, row, dropped[row], term)
+                    _copy_term(parents, row, dropped[child], term)
                     _mutate(random, term, cuts)
                 else:
                     _draw_term(random, parents, row, donors, term, cuts)
@@ -113,7 +115,7 @@ def _propose(
                 if 0 < term_size(term, 0) <= room:
                     break
                 term[:] = 0
-    return dropped, proposals, prices
+    return chosen, dropped, proposals, prices
 
 
 @inline

@@ -9,7 +9,8 @@ import numpy as np
 from ...base.arrays import Array
 from ..formulas.outcomes import Calibration, ManyClasses, Outcome, TwoClasses
 from ..predictors.deciding import foretelling_columns
-from ..predictors.losses import LOG_LOSS, SOFTMAX_LOSS
+from ..predictors.losses import Loss, Softmax
+from ..predictors.moments import LOGISTIC
 from ..predictors.task import Task
 from ..tables.dataset import Dataset, Part
 from ..tables.intervals import Interval, mean_interval, share_interval
@@ -75,7 +76,7 @@ class _Classes(Task):
 class TwoClassTask(_Classes):
     """One formula gives the log-odds of the positive class."""
 
-    loss = LOG_LOSS
+    loss = Loss(LOGISTIC)
 
     @property
     def plain_outcome(self) -> Outcome:
@@ -137,8 +138,11 @@ class SignTask(TwoClassTask):
 class ManyClassTask(_Classes):
     """Each class has a formula, and the probabilities are their softmax."""
 
-    loss = SOFTMAX_LOSS
     choice_factor, stiffness = 0.5, 2.0  # a boundary needs its shapes in several formulas, and steep ones
+
+    def __init__(self, dataset: Dataset, options: ClassifierOptions) -> None:
+        super().__init__(dataset, options)
+        self.loss = Softmax()
 
     @property
     def plain_outcome(self) -> ManyClasses:

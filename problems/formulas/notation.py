@@ -1,5 +1,6 @@
 """Expressions written for people: plain text and LaTeX."""
 
+import functools
 import json
 import re
 from collections.abc import Callable
@@ -61,22 +62,25 @@ def _written(expression: Expression, language: str, leaf: Callable[[Expression, 
     return f"({text})" if is_loose else str(text)
 
 
-def _text_leaf(leaf: Expression, negated: bool) -> str:
-    def word(text: str, pattern: str) -> str:
-        is_plain = re.fullmatch(pattern, text) and text not in HEADS
-        quoted = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(text, ensure_ascii=False))
-        return text if is_plain else quoted
+@functools.lru_cache(maxsize=4096)
+def _word(text: str, pattern: str) -> str:
+    """As it is if it has this pattern, and else quoted."""
+    if re.fullmatch(pattern, text) and text not in HEADS:
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(text, ensure_ascii=False))
 
+
+def _text_leaf(leaf: Expression, negated: bool) -> str:
     if leaf[0] == "number":
         return number_text(leaf[1])
     if leaf[0] == "date":
         return date_text(leaf[1])
-    name = word(leaf[1], r"[^\W\d]\w*")
+    name = _word(leaf[1], r"[^\W\d]\w*")
     if leaf[0] == "in":
-        categories = ", ".join(word(category, r"\w+") for category in leaf[2:])
+        categories = ", ".join(_word(category, r"\w+") for category in leaf[2:])
         return f"[{name} {'not in' if negated else 'in'} {{{categories}}}]"
     if leaf[0] == "is":
-        return "[" + name + (" != " if negated else " = ") + word(leaf[2], r"\w+") + "]"
+        return "[" + name + (" != " if negated else " = ") + _word(leaf[2], r"\w+") + "]"
     return name if leaf[0] == "column" else f"[{name} {'is not' if negated else 'is'} blank]"
 
 

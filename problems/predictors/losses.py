@@ -1,7 +1,8 @@
 """The losses of a sum of terms. Each is a negative log-likelihood, so that one set of prices fits all."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+import functools
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from ...base.kernels import inline, kernel
 from ..compiled.lane_maths import Floats, exp, log
 from ..compiled.lanes import FLOATS, aligned_floats, if_above, load, magnitude, repeat, store, total
 from ..guidance import Change
-from ..spaces.terms import WIDTH
-from .moments import LOGISTIC, RELATIVE, RIVALLED, SLOT, SQUARED, assess, slots_needed
+from ..spaces.terms import MAX_TERMS, WIDTH
+from .moments import RIVALLED, SLOT, assess, slots_needed
 from .newton import newton_children
 
 MOST_SCORES = 2**22  # that are held at once
@@ -31,11 +32,11 @@ class Rows(NamedTuple):
     shift: float  # see `LogScaleTask`
 
 
-@dataclass(frozen=True)
 class Loss:
     """A loss of one formula's score. `code` tells the kernels which."""
 
-    code: int
+    def __init__(self, code: int) -> None:
+        self.code = code
 
     def assess(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array, Array]:
         """Per model, the penalised loss and the error; and the (models, formulas, terms, 2) means and variances.
@@ -54,7 +55,6 @@ class Loss:
         return newton_children(*given)
 
 
-@dataclass(frozen=True)
 class Softmax(Loss):
     """The log-loss with a formula for each class.
 
@@ -62,11 +62,16 @@ class Softmax(Loss):
     the logarithm of the sum of their exponentials. So each step is the one for two classes.
     """
 
+    def __init__(self) -> None:
+        super().__init__(RIVALLED)
+        self._recent = _RecentScores()
+
     def assess(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array, Array]:
         parts = []
         for some in _batches(models, rows):
-            found, scores, lines = self._scores(models[some], rows, cuts)
-            losses, mistakes = _softmax_losses(scores, lines, rows.target, rows.weight)
+            lines = self._recent.of(models[some], rows, cuts)
+            losses, mistakes = _softmax_losses(self._recent.scores, lines, rows.target, rows.weight)
+            found = self._recent.found[lines]
             parts.append((losses + found[:, :, 0, 0].sum(axis=1), mistakes, found[:, :, 1:]))
         losses, mistakes, moments = map(np.concatenate, zip(*parts, strict=True))
         return losses, mistakes, moments
@@ -78,25 +83,43 @@ class Softmax(Loss):
         for some in _batches(parents, rows):
             own = Change(*(array[some] for array in change))
             formulas, places = children[some].reshape(len(own.formula), -1, WIDTH), np.arange(len(own.formula))
-            rivals = _rivals(*self._scores(parents[some], rows, cuts)[1:], own.formula)
+            lines = self._recent.of(parents[some], rows, cuts)
+            rivals = _rivals(self._recent.scores, lines, own.formula)
             given = formulas[places, own.formula], *own, choice_price, sign, self.code, *rows, rivals, cuts, work
             formulas[places, own.formula] = newton_children(*given)
         return children
 
-    def _scores(self, models: Array, rows: Rows, cuts: Array) -> tuple[Array, Array, Array]:
-        """What `assess` finds; the scores of the distinct formulas, since relatives share most; and each one's line."""
-        formulas, firsts = models.reshape(-1, WIDTH), dict[bytes, int]()
-        twins = np.array([firsts.setdefault(one.tobytes(), row) for row, one in enumerate(formulas)], np.int64)
-        distinct = np.array(list(firsts.values()), np.int64)
-        lines = np.searchsorted(distinct, twins).reshape(len(models), models.shape[1] // WIDTH)
-        scores = np.empty((len(distinct), len(rows.target)), dtype=np.float32)
-        return assess(formulas[distinct], self.code, *rows, cuts, _work(0), scores)[lines], scores, lines
+
+class _RecentScores(threading.local):
+    """A child differs from its parent in one formula, so nearly every formula has been scored a moment ago."""
+
+    rows: Rows | None = None
+    line_of: dict[bytes, int]
+    found: Array
+    scores: Array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _RecentScores, ()
+
+    def of(self, models: Array, rows: Rows, cuts: Array) -> Array:
+        """The (models, formulas) lines of `scores`, and of what `assess` has `found`. They hold until the next call."""
+        keys = [formula.tobytes() for formula in models.reshape(-1, WIDTH)]
+        if self.rows is not rows or len(self.line_of) + len(keys) > len(self.scores):
+            room = max(len(keys), MOST_SCORES // (len(rows.target) + WIDTH))
+            self.rows, self.line_of = rows, {}
+            self.found, self.scores = np.empty((room, 1 + MAX_TERMS, 2)), np.empty((room, len(rows.target)), np.float32)
+        first = len(self.line_of)
+        lines = np.array([self.line_of.setdefault(key, len(self.line_of)) for key in keys], np.int64)
+        if (end := len(self.line_of)) > first:
+            new = np.empty((end - first, WIDTH))
+            new[lines[lines >= first] - first] = models.reshape(-1, WIDTH)[lines >= first]
+            self.found[first:end] = assess(new, RIVALLED, *rows, cuts, _work(0), self.scores[first:end])
+        return lines.reshape(len(models), models.shape[1] // WIDTH)
 
 
-LOG_LOSS, SOFTMAX_LOSS, SQUARED_LOSS, RELATIVE_LOSS = Loss(LOGISTIC), Softmax(RIVALLED), Loss(SQUARED), Loss(RELATIVE)
-
-
+@functools.cache
 def _work(candidates: int) -> Array:
+    """Threads may share it, since a kernel holds the interpreter's lock."""
     return aligned_floats(slots_needed(candidates) * SLOT)
 
 

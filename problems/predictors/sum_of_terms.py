@@ -13,7 +13,7 @@ from ..formulas.expression import Expression
 from ..formulas.model import weighted_terms
 from ..formulas.notation import as_text
 from ..problem import View
-from ..spaces.terms import STRIDE, WIDTH
+from ..spaces.terms import STRIDE, WIDTH, moves
 from ..tables.features import Features
 from .effects import TermValues
 from .options import FormulaOptions
@@ -32,8 +32,8 @@ class SumOfTerms(TermsSearch):
 
     def __init__(self, features: Features, task: Task, options: FormulaOptions, name: str) -> None:
         super().__init__(features, task, options, name)
-        self._size_price = SIZE_PRICE * self.discount * self.to_all_rows
-        self._term_values: dict[str, TermValues] = {}
+        self._size_price = SIZE_PRICE * self.task.discount * self.to_all_rows
+        self._term_values: dict[Expression, TermValues] = {}
 
     def preference(self, objectives: Array) -> Array:
         """Larger formulas come second where a smaller one is as good as the best."""
@@ -45,7 +45,7 @@ class SumOfTerms(TermsSearch):
         # Several formulas that each fall a little short are evidence together.
         if is_constant.any() and exp(scores[is_constant].min() - scores[~is_constant]).sum() < self.task.least_odds:
             return ~is_constant * 1.0
-        standard_error = self.discount * np.sqrt(loss[best] * self.to_all_rows / 2)
+        standard_error = self.task.discount * np.sqrt(loss[best] * self.to_all_rows / 2)
         # A weak signal may lie within a standard error altogether.
         as_good = loss <= loss[best] + min(standard_error, NEGLIGIBLE * (loss.max() - loss[best]))
         return (size > size[as_good].min(initial=np.inf)) * 1.0
@@ -96,27 +96,54 @@ class SumOfTerms(TermsSearch):
             "stagnation": max(min(60_000 // self.searched, 100), 15, len(self.scales) // 4),
             "least_gain": NEGLIGIBLE,  # on many rows some point of the front always gains a little, by fitting noise
         }
-        return dict(settings | self._for_many_classes(settings) if self.space.formulas > 1 else settings)
+        if self.space.formulas > 1:
+            return dict(settings | self._for_many_classes(settings))
+        # A table of tests alone may follow an exact rule, which only the broad search finds.
+        if self.dataset.classes and self.space.cuts.any():
+            return dict(settings | self._for_two_classes(settings))
+        return dict(settings)
+
+    def _for_two_classes(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Small broods from parents near the best model, with each child chosen among many terms, get there sooner.
+
+        The last gains in training do not hold out, so it also stops earlier.
+        """
+        usual, features = settings["generations"], len(self.scales)
+        return {
+            "population": 8,
+            "generations": max(usual // 4, 120, min(usual, features)),
+            "least_gain": 0.01,
+            "mutation": moves(candidates=48),
+            "migration": {"every": 10, "migrants": 3},
+            "island": [
+                _best_of(20),
+                _best_of(8) | {"view": "positive"},
+                _best_of(3),
+                _best_of(8) | {"view": "negative"},
+            ],
+        }
 
     def _for_many_classes(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A step changes one formula of several, so a good model is the end of a much longer line of descent.
 
-        Broods are therefore small and many, and most parents are near the recommended model.
+        Further islands mostly repeat that line, so there is one unless the user asks for more.
         """
         longer = 1 + self.space.formulas // 2
-        changed = {key: settings[key] * longer for key in ("generations", "stagnation")}
-        return changed | {
+        return {key: settings[key] * longer for key in ("generations", "stagnation")} | {
+            "islands": 1,
             "population": 12,
             "front_size": 40,
+            "least_gain": 0.004,
+            "mutation": moves(candidates=32),
             "migration": {"every": 20, "migrants": 3},
-            "island": [{"selection": {"name": "tournament", "size": size}} for size in (40, 12, 40, 2)],
+            "island": [_best_of(size) for size in (30, 12, 40, 2)],
         }
 
     def _values_of(self, term: Expression) -> TermValues:
-        if (text := as_text(term)) not in self._term_values:
+        if term not in self._term_values:
             training = self.dataset.training
-            self._term_values[text] = TermValues.of(self.model_of([term]).scores(training.values, len(training))[0])
-        return self._term_values[text]
+            self._term_values[term] = TermValues.of(self.model_of([term]).scores(training.values, len(training))[0])
+        return self._term_values[term]
 
     def _supported(self, models: Array) -> Array:
         """The models without their terms, and tests within terms, that rest on too few rows."""
@@ -186,6 +213,11 @@ class SumOfTerms(TermsSearch):
                 intercept = _shortened(formula[0] * target_unit + origin, tolerance * target_unit)
                 formula[0] = (intercept * (abs(intercept) > tolerance * target_unit) - origin) / target_unit + 0.0
         return models
+
+
+def _best_of(size: int) -> dict[str, Any]:
+    """An island whose parents win tournaments of this size."""
+    return {"selection": {"name": "tournament", "size": size}}
 
 
 def _shortened(value: float, tolerance: float) -> float:

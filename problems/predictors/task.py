@@ -22,7 +22,7 @@ class Task(ABC):
     """One kind of target. A sum of terms is searched and published in the same way for each."""
 
     kind: ClassVar[str]  # as in `Problem`
-    loss: ClassVar[Loss]
+    loss: Loss
     # The search sees `(score - origin) / unit`.
     origin, unit = 0.0, 1.0
     stiffness, shift = 5.0, 0.0  # see `Rows`
@@ -58,8 +58,8 @@ class Task(ABC):
         """The formula that a sum of terms stands for."""
         return total
 
-    def borne(self, losses: Array, constants: Array) -> Array:
-        """The training losses, less only as much of their gain as the rows can bear with so many constants."""
+    def borne(self, losses: Array, models: Array) -> Array:
+        """The training losses, less only as much of their gain as the rows can bear with the models' constants."""
         return losses
 
     def resolution(self, loss: float) -> float:

@@ -45,10 +45,9 @@ class TermsSearch(Predictor, FitsTerms):
         self.scales = np.array([scale_of(read(leaf) - features.origin(leaf)) for leaf in features.leaves])
         self.cuts = np.zeros((len(self.scales), MAX_CUTS))
         for feature, (leaf, thresholds) in enumerate(zip(features.leaves, self.thresholds, strict=True)):
-            self.cuts[feature, : len(thresholds)] = (np.array(thresholds) - features.origin(leaf)) / self.scales[
-                feature
-            ]
-        self.options, formulas = options, len(task.plain_outcome.score_names)
+            from_origin = np.array(thresholds) - features.origin(leaf)
+            self.cuts[feature, : len(thresholds)] = from_origin / self.scales[feature]
+        formulas = len(task.plain_outcome.score_names)
         space = Terms(np.array(list(map(len, self.thresholds))), options.max_nodes or MAX_NODES, formulas)
         super().__init__(space, ("loss", "size"), features, task, name)
         self.rows = self.rows_of(training, self.scales, chosen)
@@ -60,15 +59,14 @@ class TermsSearch(Predictor, FitsTerms):
             min(MIN_SUPPORT, len(training) // SUPPORT_SHARE) if options.min_support is None else options.min_support
         )
 
-        self.discount = task.discount
         is_too_rare = np.array([TermValues.of(read(leaf)).rows < self.min_support for leaf in features.leaves])
-        self._chance_prices = ChancePrices.of(features, is_too_rare, self.discount, formulas)
-        self._choice_price = CHOICE_PRICE * task.choice_factor * self.discount
+        self._chance_prices = ChancePrices.of(features, is_too_rare, task.discount, formulas)
+        self._choice_price = CHOICE_PRICE * task.choice_factor * task.discount
         step = LOSS_STEP * min(max(self.searched / DEAR_ROWS, 1), 3)
         self._loss_step = step * self.searched / self.dataset.design_effect
 
     def measure(self, genomes: Array) -> tuple[Array, Array]:
-        loss = self.task.borne(self._losses(genomes, self.rows) * self.to_all_rows, self.space.constants(genomes))
+        loss = self.task.borne(self._losses(genomes, self.rows) * self.to_all_rows, genomes)
         loss = loss / self.to_all_rows + self._choice_price * self.space.choices(genomes)
         loss += self._chance_prices.while_searching(genomes)
         loss = np.round(loss / self._loss_step) * self._loss_step  # or the front would go on gaining in the last digits
@@ -76,19 +74,19 @@ class TermsSearch(Predictor, FitsTerms):
 
     def evaluate(self, genomes: Array) -> Array:
         genomes = self.space.encode(genomes)
-        variances = self._moments(genomes)[..., 1]
+        variances = self.task.loss.assess(genomes, self.rows, self.cuts)[2][..., 1]
         losses = np.array([self.task.training_loss(self.sum_scores(genome)) for genome in genomes])
         penalties = (
             weight_penalty(self.formulas_of(genomes)[..., 1::STRIDE] ** 2 * variances * self.task.stiffness)
             .sum(axis=2)
             .sum(axis=1)
         )
-        losses = self.task.borne(losses + penalties, self.space.constants(genomes))
+        losses = self.task.borne(losses + penalties, genomes)
         return np.column_stack([losses + self.to_all_rows * self.prices(genomes), self.space.sizes(genomes)])
 
     def freedom(self, genome: Array) -> float:
         weights = np.count_nonzero(self.formulas_of(genome[None])[..., 2::STRIDE])
-        return float(self.discount * weights + PRICE_FREEDOM * self.prices(genome[None])[0])
+        return float(self.task.discount * weights + PRICE_FREEDOM * self.prices(genome[None])[0])
 
     def sum_scores(self, genome: Array) -> Array:
         """The (formulas, training rows) values of the bare sums."""
@@ -163,10 +161,6 @@ class TermsSearch(Predictor, FitsTerms):
 
     def _losses(self, models: Array, rows: Rows) -> Array:
         return self.task.loss.assess(models, rows, self.cuts)[0]
-
-    def _moments(self, models: Array) -> Array:
-        """The (models, formulas, terms, 2) means and variances."""
-        return self.task.loss.assess(models, self.rows, self.cuts)[2]
 
     def _unit(self, codes: Array | list[float]) -> float:
         """What a term's features were divided by, all together, over what the target was divided by."""

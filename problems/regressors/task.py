@@ -13,9 +13,10 @@ from ..formulas.expression import Expression
 from ..formulas.outcomes import Outcome, Quantity
 from ..formulas.worth import free_share, likeliest_floor
 from ..predictors.deciding import foretelling_columns
-from ..predictors.losses import RELATIVE_LOSS, SQUARED_LOSS, Rows
-from ..predictors.moments import LEAST_VARIANCE, squared_loss
+from ..predictors.losses import Loss, Rows
+from ..predictors.moments import LEAST_VARIANCE, RELATIVE, SQUARED, squared_loss
 from ..predictors.task import Task
+from ..spaces.terms import constant_counts
 from ..spaces.trees.measurements import mean_of
 from ..tables.dataset import Dataset, Part
 from ..tables.intervals import Interval, mean_interval, student
@@ -30,7 +31,7 @@ class QuantityTask(Task):
     """The formula is the prediction. In the figures, a row where it is undefined counts as the training mean."""
 
     kind = "regressor"
-    loss = SQUARED_LOSS
+    loss = Loss(SQUARED)
     # Real residuals have heavy tails and uneven spread, so a shape gains more by chance than under normal noise.
     choice_factor = 2.2
     least_odds = 4.5  # which noise reaches in about one table of 40
@@ -51,9 +52,9 @@ class QuantityTask(Task):
     def finished(self, total: Expression) -> Expression:
         return total if self.floor is None or total[0] == "number" else ("max", total, ("number", self.floor))
 
-    def borne(self, losses: Array, constants: Array) -> Array:
+    def borne(self, losses: Array, models: Array) -> Array:
         gains = np.maximum(self._constant_loss - losses, 0)
-        return np.asarray(losses + gains * (1 - free_share(constants, len(self.dataset.training))))
+        return np.asarray(losses + gains * (1 - free_share(constant_counts(models), len(self.dataset.training))))
 
     def resolution(self, loss: float) -> float:
         """The residuals' standard deviation."""
@@ -163,7 +164,7 @@ class LogScaleTask(QuantityTask):
     Both the mean and the target are shifted by the share of zeros, or any chance run of zeros would earn a term.
     """
 
-    loss = RELATIVE_LOSS
+    loss = Loss(RELATIVE)
     _trust = 1.0
 
     def __init__(self, dataset: Dataset) -> None:

@@ -60,18 +60,11 @@ class Terms(Space):
         """Likewise the sum of `term_choices`."""
         return self._summed(_choices, models)
 
-    def constants(self, models: Array) -> Array:
-        """Likewise the intercepts, weights and thresholds."""
-        codes = models.reshape(len(models), self.formulas, WIDTH)[..., 1:].reshape(len(models), -1, STRIDE)[..., 1:]
-        cuts = (codes > 0) & ((codes.astype(np.int64) - 1) & 7 >= ABOVE)
-        return np.asarray(self.formulas + np.count_nonzero(codes[..., 0], axis=1) + cuts.sum(axis=(1, 2)))
-
     def defaults(self, objectives: int) -> dict[str, Any]:
-        moves = ["add_term", "drop_term", "replace_term", "mutate_term"]
         return {
             "start": "intercept",
             "selection": "everyone",
-            "mutation": {"name": "mix", "of": moves, "weights": [25, 10, 15, 50]},
+            "mutation": moves(candidates=16),
             "survival": {"name": "grid", "contest": "loss"},
         }
 
@@ -81,6 +74,19 @@ class Terms(Space):
 
     def __repr__(self) -> str:
         return f"Terms({len(self.cuts)} features, max_size={self.max_size})"
+
+
+def moves(candidates: int) -> dict[str, Any]:
+    """The settings of the usual mix of moves, each of which chooses among so many terms."""
+    add, replace, mutate = ({"name": f"{verb}_term", "candidates": candidates} for verb in ("add", "replace", "mutate"))
+    return {"name": "mix", "of": [add, "drop_term", replace, mutate], "weights": [25, 10, 15, 50]}
+
+
+def constant_counts(models: Array) -> Array:
+    """Of models that are one formula: the intercept, the weights and the thresholds."""
+    codes = models[:, 1:].reshape(len(models), MAX_TERMS, STRIDE)[..., 1:]
+    cuts = (codes > 0) & ((codes.astype(np.int64) - 1) & 7 >= ABOVE)
+    return np.asarray(1 + np.count_nonzero(codes[..., 0], axis=1) + cuts.sum(axis=(1, 2)))
 
 
 @inline

@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from sklearn import metrics
+from tables import saved_columns
 
 from skerry import FormulaClassifier, evolve, load_problem
 from skerry.problems.classifiers.metrics import figures, intervals
+from skerry.problems.compiled.random import random_state
 from skerry.problems.formulas.expression import summands
 from skerry.problems.formulas.outcomes import Calibration, TwoClasses
+from skerry.problems.predictors import losses
 from skerry.problems.tables.dataset import Part
 
 
@@ -109,3 +112,21 @@ def test_the_logs_carry_training_and_test_error_and_size():
     assert last["train_error"] == pytest.approx(last["best_error"])
     assert 0.1 < last["test_error"] < 0.5
     assert last["mean_size"] > 1
+
+
+def test_recalled_scores_of_many_classes_are_those_of_a_fresh_start(monkeypatch):
+    x = np.random.default_rng(0).normal(size=90)
+    problem = load_problem("classify", table=saved_columns({"x": x, "y": np.digitize(x, [-0.5, 0.5])}), target="y")
+    models = problem.fitted(problem.space.sample(random_state(1), 12))
+    fresh = [losses.Softmax().assess(model[None], problem.rows, problem.cuts)[0][0] for model in models]
+    monkeypatch.setattr(losses, "MOST_SCORES", 2000)  # room for ten formulas
+    loss = losses.Softmax()
+    for chosen in ([0, 1], [1, 0], [2, 1, 2], list(range(12)), [0]):
+        assert loss.assess(models[chosen], problem.rows, problem.cuts)[0].tolist() == [fresh[one] for one in chosen]
+    held_out = [one.assess(models[:1], problem.test_rows, problem.cuts)[0] for one in (loss, losses.Softmax())]
+    assert held_out[0] == held_out[1]
+
+
+def test_a_label_that_pandas_wrote_for_a_blank_is_no_class():
+    table = saved_columns({"x": np.arange(30) / 7, "y": ["a", "b", "<NA>"] * 10})
+    assert set(load_problem("classify", table=table, target="y").dataset.classes) == {"a", "b"}

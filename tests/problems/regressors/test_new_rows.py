@@ -70,7 +70,7 @@ def test_the_kernels_loss_on_the_log_scale_is_the_formulas():
     problem = load_problem("regress", table=table, target="y", scale="log")
     models = problem.fitted(problem.space.sample(random_state(1), 10))
     searched = problem.task.loss.assess(models, problem.rows, problem.cuts)[0]
-    searched = problem.task.borne(searched, problem.space.constants(models)) + problem.prices(models)
+    searched = problem.task.borne(searched, models) + problem.prices(models)
     assert searched == pytest.approx(problem.evaluate(models)[:, 0], abs=0.01)
 
 
