@@ -20,19 +20,18 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from .code_library import LeanLibrary
 from .cpu_levels import levels_within
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -63,19 +62,25 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function))
 
 
+def subroutine(function: Function) -> Function:
+    """A function that only kernels call. It is compiled into them, and not also on its own."""
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
 def inline(function: Function) -> Function:
-    """A helper that is compiled into the kernels that call it, and must not make arrays.
+    """A small subroutine that must not make arrays.
 
     It skips Numba's reference counting, which otherwise costs more than a small function does.
     """
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def joined(function: Function) -> Function:
-    """A function that calls the kernels it closes over, and is compiled into the kernel that calls it."""
+    """A subroutine that calls the kernels it closes over."""
     # Stored code is linked by name, so two closures of one function must not share theirs.
     function.__qualname__ = f"{function.__name__}_{_fingerprint(function)[:16]}"
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return subroutine(function)
 
 
 def loading_seconds() -> float:
@@ -121,14 +126,6 @@ class _Kernel(CPUDispatcher):
         return compiled
 
 
-class _Library(JITCodeLibrary):
-    """Makes the same code as Numba's, which sets up LLVM's passes even for functions that are only declared."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-        super()._optimize_functions(SimpleNamespace(functions=[f for f in module.functions if not f.is_declaration]))
-
-
 @contextlib.contextmanager
 def _compiling(name: str, codegen: Any) -> Iterator[None]:
     """Show how far it is, and pause the garbage collector, which would take a sixth of the time."""
@@ -143,7 +140,7 @@ def _compiling(name: str, codegen: Any) -> Iterator[None]:
         print(f"Still {compiling_status()}.", file=sys.stderr)
     was_collecting, library = gc.isenabled(), codegen._library_class
     gc.disable()
-    codegen._library_class = _Library
+    codegen._library_class = LeanLibrary
     try:
         yield
     finally:
@@ -162,7 +159,8 @@ class _DiskCache(NullCache):
     def name(self, signature: Any, processor: str, features: str = "") -> str:
         # The suffix of extension modules names Python's version, its build and the system.
         tools = importlib.machinery.EXTENSION_SUFFIXES[0], numba.__version__, numba.config.BOUNDSCHECK
-        identity = repr((_fingerprint(self.function), _source_hash(__file__), signature, tools, processor, features))
+        compiler = _source_hash(__file__), _source_hash(inspect.getfile(LeanLibrary))
+        identity = repr((_fingerprint(self.function), compiler, signature, tools, processor, features))
         return f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
 
     def entry(self, signature: Any, context: Any) -> Path | None:

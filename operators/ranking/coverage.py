@@ -10,7 +10,7 @@ that lags behind its neighbours has a small gap, so gaps reward progress as well
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from ...problems.compiled.lanes import FLOATS, if_above, load, repeat, store
 from .crowding import knockout, replay
 
@@ -95,7 +95,7 @@ def _nearest(points: Array, member: int, slots: Array, own: int, present: int, l
     return float(gap), int(lanes[FLOATS + best]) * FLOATS + best
 
 
-@kernel
+@subroutine
 def gaps_to(points: Array, stand_ins: Array, stand_in: int, gaps: Array) -> None:
     """Fill the (n,) float32 `gaps` with the gap from every point to one column of `stand_ins`."""
     zero = np.float32(0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from .ordering import order_by
 
 
@@ -32,7 +32,7 @@ def least_crowded(objectives: Array, rows: Array, keep: int) -> Array:
     return order
 
 
-@kernel
+@subroutine
 def _link(objectives: Array, rows: Array, objective: int, values: Array, before: Array, after: Array) -> None:
     """Scale one objective to a range of 1, and link each member to its neighbours in it."""
     for member in range(len(rows)):
@@ -55,7 +55,7 @@ def _distance(values: Array, before: Array, after: Array, member: int) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _thin(values: Array, before: Array, after: Array, distance: Array, removals: int) -> None:
     """Remove the most crowded members in turn, leaving their distance at -1."""
     count = len(distance)
@@ -80,7 +80,7 @@ def _thin(values: Array, before: Array, after: Array, distance: Array, removals:
             distance[member] = -1.0
 
 
-@kernel
+@subroutine
 def knockout(distance: Array) -> Array:
     """A tournament tree: each node holds the member with the least distance below it, and node 1 is the root."""
     count = len(distance)

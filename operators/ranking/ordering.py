@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 
 # Up to this length, counting smaller values with vector instructions beats a branching sort.
 COUNTED_RUN = 112
@@ -45,7 +45,7 @@ def order_by(values: Array) -> Array:
     return order
 
 
-@kernel
+@subroutine
 def _sort_stretch(order: Array, keys: Array) -> None:
     is_sorted = True
     for index in range(1, len(keys)):
@@ -56,7 +56,7 @@ def _sort_stretch(order: Array, keys: Array) -> None:
             order[place], keys[place] = rows[index], values[index]
 
 
-@kernel
+@subroutine
 def _merged_order(values: Array) -> Array:
     count = len(values)
     order, ties = np.empty(count, np.int64), np.zeros(count, np.int64)
@@ -83,7 +83,7 @@ def _merged_order(values: Array) -> Array:
     return order
 
 
-@kernel
+@subroutine
 def reorder_by(rows: Array, values: Array) -> Array:
     """`rows`, stably sorted by `values[rows]`."""
     keys = np.empty(len(rows))

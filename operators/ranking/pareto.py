@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from ...problems.compiled.bitwise import float_bits
 from .ordering import order_by, reorder_by
 from .sweeps import is_repeat, ranks_of_many, ranks_of_three, ranks_of_two
@@ -103,7 +103,7 @@ def lexicographic(objectives: Array, rows: Array) -> Array:
     return ordered
 
 
-@kernel
+@subroutine
 def _sorted_by(objectives: Array, rows: Array, objective: int) -> Array:
     values = np.empty(len(rows))
     for place in range(len(rows)):

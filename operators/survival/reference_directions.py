@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel
+from ...base.kernels import kernel, subroutine
 from ...base.validation import NotNegative
 from ..ranking.ordering import order_by
 from ..ranking.pareto import NOT_WEAK, by_front
@@ -83,7 +83,7 @@ def _best_by_direction(objectives: Array, violation: Array, size: int, lines: Ar
     return rows[:size]
 
 
-@kernel
+@subroutine
 def _scale_to_ends(points: Array) -> None:
     """Rescale (k, n) points so that the one nearest to each axis reaches 1 on it."""
     lengths = np.ones(len(points))
@@ -101,7 +101,7 @@ def _scale_to_ends(points: Array) -> None:
                 points[axis, member] /= lengths[axis]
 
 
-@kernel
+@subroutine
 def _associate(points: Array, lines: Array, penalty: float) -> tuple[Array, Array]:
     """Each point's nearest direction, and its cost there."""
     niches, costs, along = np.empty(points.shape[1], np.int64), np.empty(points.shape[1]), np.empty(lines.shape[1])

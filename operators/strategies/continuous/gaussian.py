@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ....problems.compiled.lane_maths import cos, sin
 from ....problems.compiled.lanes import FLOATS, load, square_root, store
 from ....problems.compiled.maths import exp
@@ -239,7 +239,7 @@ def _adapt_scales(numbers: Any, vectors: Array, weights: Array, squares: Array) 
     return widest
 
 
-@kernel
+@subroutine
 def _adapt_matrix(numbers: Any, vectors: Array, matrices: Array, weights: Array, steps: Array, own: Array) -> bool:
     """The rank-one and rank-mu updates, with the path as one more step. Returns whether the matrix is still sound."""
     matrix, (count, length) = matrices[0], steps.shape

@@ -7,7 +7,7 @@ number of variables. Constraints enter one by one, as in the dual method of Gold
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import kernel
+from ....base.kernels import kernel, subroutine
 from .matrices import add_scaled, dot, factorise, solve
 
 MOST_ACTIVE = 200  # constraints and bounds that a step respects at once
@@ -94,7 +94,7 @@ def constrain(
     return True
 
 
-@kernel
+@subroutine
 def _most_violated(step: Array, multipliers: Array, slopes: Array, values: Array, point: Array) -> tuple[int, float]:
     """Among the constraints and bounds that are not active: its number and its excess, or -1."""
     count, length = slopes.shape

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ....problems.compiled.random import normal
 from ..state import State, new_record, record_of
 from .matrices import add_scaled, dot, factorise, inner, solve
@@ -133,7 +133,7 @@ def _squared_distance(one: Array, other: Array) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _rise(gradient: Array, curvature: Array, step: Array) -> float:
     total = 0.0
     for at in range(len(step)):
@@ -141,7 +141,7 @@ def _rise(gradient: Array, curvature: Array, step: Array) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _fit(region: Any, points: Array, values: Array, vectors: Array, curvature: Array) -> Array:
     """Bring the model up to date about the best point. Returns the points' offsets from that, in radii."""
     count, length, best, radius = int(region.count), points.shape[1], int(region.best), region.radius
@@ -185,7 +185,7 @@ def _fit(region: Any, points: Array, values: Array, vectors: Array, curvature: A
     return offsets
 
 
-@kernel
+@subroutine
 def _unspanned(offsets: Array, unknown: Array) -> int:
     """Make `unknown` project on the directions in which no near point lies, and return how many those are."""
     count, length = offsets.shape
@@ -207,7 +207,7 @@ def _unspanned(offsets: Array, unknown: Array) -> int:
     return 0
 
 
-@kernel
+@subroutine
 def _remove(unknown: Array, offset: Array, direction: Array) -> None:
     """Take what is new in an offset, as a `direction` of length 1, out of a projection."""
     for at in range(len(offset)):
@@ -217,7 +217,7 @@ def _remove(unknown: Array, offset: Array, direction: Array) -> None:
         add_scaled(unknown[at], -direction[at], direction)
 
 
-@kernel
+@subroutine
 def _probe(
     random: Array, unknown: Array, is_lacking: bool, gradient: Array, centre: Array, radius: float, step: Array
 ) -> None:

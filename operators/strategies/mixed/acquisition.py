@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ....problems.compiled.maths import exp, log
 from ....problems.compiled.random import below, uniform
 from ....problems.spaces.conditions import rest_inactive
@@ -25,7 +25,7 @@ def _softplus(value: float) -> float:
     return value if value > 15 else exp(value) if value < -15 else log(1 + exp(value))
 
 
-@kernel
+@subroutine
 def _worth(process: Process, moments: Array, column: int, bounds: Array, threshold: float) -> float:
     """The logarithm of the expected improvement times the chance of meeting every constraint."""
     left, worth = moments[len(bounds), column], 0.0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ....problems.compiled.lanes import FLOATS, if_above, load, repeat, store, total
 
 BLOCK = 2 * FLOATS  # columns that are worked on at once
@@ -66,7 +66,7 @@ def _accumulate(
     store(target, place + FLOATS, right * scale)
 
 
-@kernel
+@subroutine
 def whiten(factor: Array, count: int, columns: Array, column: int, first: int) -> None:
     """Forward substitution on a block of `columns`, in place. Rows before `first` are zero."""
     for row in range(first, count):
