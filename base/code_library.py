@@ -12,6 +12,7 @@ from numba.core.codegen import JITCodeLibrary
 
 
 class LeanLibrary(JITCodeLibrary):
+    _final_module: Any
     _has_python_wrapper = False
 
     def add_ir_module(self, module: Any) -> None:

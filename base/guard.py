@@ -119,8 +119,8 @@ def end_processes(mark: str, pids: Iterable[int] = ()) -> None:
                     process.kill()
                 elif process.pid not in warned:
                     process.terminate()
-        doomed = warned = {process.pid for process in living}
-        warned = set(warned)
+        doomed = {process.pid for process in living}
+        warned = set(doomed)
         time.sleep(0.01)
 
 

@@ -20,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import CodeType
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numba
@@ -88,14 +89,23 @@ def loading_seconds() -> float:
     return _Kernel.seconds
 
 
+def working_clock() -> float:
+    """Seconds on a clock that stands still while kernels are compiled or loaded."""
+    return time.perf_counter() - _Kernel.seconds
+
+
 def compiling_status() -> str:
     """What this process is compiling now, if anything."""
     return f"compiling kernel {_Kernel.compiled}, {_Kernel.under_way[-1].strip('_')}" if _Kernel.under_way else ""
 
 
 def seconds_since_compiling() -> float:
-    """Infinite if this process has compiled nothing."""
-    return time.monotonic() - _Kernel.compiled_at
+    """In this process or, as the cache shows, in a worker on this machine."""
+    seconds = time.monotonic() - _Kernel.compiled_at
+    with contextlib.suppress(OSError):
+        if folder := cache_folder():
+            seconds = min(seconds, abs(time.time() - folder.stat().st_mtime))
+    return seconds
 
 
 class _Kernel(CPUDispatcher):
@@ -160,7 +170,9 @@ class _DiskCache(NullCache):
         # The suffix of extension modules names Python's version, its build and the system.
         tools = importlib.machinery.EXTENSION_SUFFIXES[0], numba.__version__, numba.config.BOUNDSCHECK
         compiler = _source_hash(__file__), _source_hash(inspect.getfile(LeanLibrary))
-        identity = repr((_fingerprint(self.function), compiler, signature, tools, processor, features))
+        fields = [getattr(argument, "fields", None) for argument in signature]  # a named tuple's type omits them
+        fields = [names for names in fields if isinstance(names, tuple)]
+        identity = repr((_fingerprint(self.function), compiler, signature, fields, tools, processor, features))
         return f"{self.function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
 
     def entry(self, signature: Any, context: Any) -> Path | None:
@@ -232,13 +244,19 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     """A hash of the function's file, and of every kernel and constant that it reaches."""
     parts = [function.__module__, function.__qualname__, _source_hash(inspect.getfile(function))]
     closed_over = [cell.cell_contents for cell in function.__closure__ or ()]
-    for value in (*map(function.__globals__.get, function.__code__.co_names), *closed_over):
+    for value in (*map(function.__globals__.get, _names_in(function.__code__)), *closed_over):
         value = getattr(value, "__wrapped__", value)  # kernels and intrinsics
         if inspect.isfunction(value):
             parts.append(_fingerprint(value) if value is not function else "itself")
         elif not (value is None or callable(value) or inspect.ismodule(value)):
             parts.append(pickle.dumps(value).hex())
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+
+
+def _names_in(code: CodeType) -> list[str]:
+    """Those of its comprehensions and inner functions too."""
+    inner = [name for one in code.co_consts if isinstance(one, CodeType) for name in _names_in(one)]
+    return [*code.co_names, *inner]
 
 
 @functools.cache

@@ -12,3 +12,8 @@ def printable(text: str) -> str:
 def tell(news: str) -> None:
     """A side remark, which stays out of a command's result."""
     print(news, file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 island" or "1,024 islands"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

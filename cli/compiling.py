@@ -21,7 +21,7 @@ def compile_kernels() -> str:
         for name in names:
             pool.submit(Task(parcel, name))
         while done < len(names):
-            display.show(f"{done} of {len(names)} kinds of work are ready", done / len(names), None)
+            display.show(f"{done} of {len(names)} kinds of work are ready", done / len(names))
             if finished := pool.collect(0.2):
                 if isinstance(finished[1], Failure):
                     raise finished[1].exception()

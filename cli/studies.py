@@ -74,7 +74,7 @@ def study(
 
         def show(progress: StudyProgress) -> None:
             done, total = progress.done, progress.total
-            display.show(f"{done:,} of {total:,} runs", done / total, progress.seconds_left)
+            display.show(f"{done:,} of {total:,} runs", done / total)
 
         finished = study(file, progress=show, **asked, **asdict(where))
     if finished.analysis.failed:

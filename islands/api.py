@@ -31,7 +31,7 @@ from .runners.placement import Placement, Workers
 from .runners.runner import running, to_the_end
 from .settings.overlay import overlay, override
 from .settings.plan import Plan, fitness_policy, make_plan
-from .settings.run_file import read_run_file, to_toml
+from .settings.run_file import read_run_file
 
 Location = str | os.PathLike[str]
 
@@ -203,7 +203,7 @@ def new_folder(plan: Plan, out: Location | None) -> Iterator[Folder]:
             folder.write_table(plan.resolved["earlier"], plan.earlier.table(plan.problem))
         if plan.run.arrivals and not copy_arrivals(Folder(plan.run.arrivals), folder):
             tell(f"{plan.run.arrivals} holds no record of late calls, so this run may differ from the one it repeats.")
-        folder.write_when_needed("run.toml", lambda: folder.write("run.toml", to_toml(plan.resolved).encode()))
+        folder.write_when_needed("run.toml", lambda: plan.store_in(folder))
         yield folder
 
 

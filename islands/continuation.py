@@ -26,7 +26,7 @@ from .runners.placement import Placement
 from .runners.runner import Runner
 from .settings.overlay import override
 from .settings.plan import ENDLESS, make_plan
-from .settings.run_file import plain, to_toml
+from .settings.run_file import plain
 from .settings.schema import STOP_KEYS, Batch
 from .upgrade import archive_of, restarted, set_aside, with_earlier
 
@@ -103,15 +103,14 @@ class Continuation:
         if shown and shown.is_finished:
             shown.summary["is_being_extended"] = True
             folder.write_table(INTERIM, shown.as_one_table())
-        folder.write("run.toml", to_toml(plan.resolved).encode())
+        plan.store_in(folder)
         return beginning
 
     def _batch_for(self, where: Placement | None) -> int | None:
         """More workers than the run can keep busy, unless the user has fixed its batch."""
         plan, workers = self.plan, where.worker_count(self.plan.fitness) if where else None
         is_free = plan.is_allocated and (plan.run.batch is None or plan.run.later_batches is not None)
-        busy = max(plan.batch_at(ENDLESS), 1 if plan.has_one_leader else plan.run.islands)
-        return workers if workers and is_free and workers > busy else None
+        return workers if workers and is_free and workers > plan.side_by_side(ENDLESS) else None
 
     def _change_batch(self, batch: int | None) -> None:
         """From the first generation in which nothing has been paid for."""

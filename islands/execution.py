@@ -91,9 +91,7 @@ class FolderRun:
 
     def store_run_file(self) -> None:
         """After a change to the plan's `resolved`."""
-        self.folder.write_when_needed(
-            "run.toml", lambda: self.folder.write("run.toml", to_toml(self.plan.resolved).encode())
-        )
+        self.folder.write_when_needed("run.toml", lambda: self.plan.store_in(self.folder))
 
     def _store_arrival(self, arrival: Arrival) -> None:
         if self._arrivals:
@@ -145,7 +143,7 @@ class FolderRun:
         if state.stopped_by in ("time", "callback"):
             limits = {"generations": state.generation, "seconds": None, "patience": None}
             spent = [island.evaluations for island in state.islands] if state.is_cut_short else None
-            self.folder.write("run.toml", to_toml(self.plan.resolved | limits | {"island_evaluations": spent}).encode())
+            self.plan.store_in(self.folder, **limits, island_evaluations=spent)
 
 
 @contextlib.contextmanager

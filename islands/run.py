@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from ..base.interrupts import held, raise_if_signalled
-from ..base.kernels import loading_seconds
+from ..base.kernels import working_clock
 from ..base.machine import usable_cores
 from ..base.text import tell
 from .coordinator.coordinator import coordinate, wait_for_late
@@ -94,7 +94,7 @@ class Run:
     def _say_what_cores_it_can_use(self) -> None:
         plan, pool, where = self.plan, self.runner.pool, self.runner.where
         cores = pool.room if pool.backend == "ray" else pool.size if where.executor else usable_cores()
-        side_by_side = max(plan.batch_at(plan.last_generation), 1 if plan.has_one_leader else plan.run.islands)
+        side_by_side = plan.side_by_side(plan.last_generation)
         allowed = pool.size if pool.is_elsewhere else where.spare_cores if plan.is_built_in else 1
         if (usable := min(cores, side_by_side, allowed)) < cores:
             islands = f"--islands {cores}" * (side_by_side < cores and not self._first.islands)
@@ -142,11 +142,11 @@ class IdleCores:
     """Says once, in long work on one of several cores, which option would use the others."""
 
     def __init__(self, cores: int) -> None:
-        self.cores, self._started, self._cpu = cores, time.monotonic() - loading_seconds(), time.process_time()
+        self.cores, self._started, self._cpu = cores, working_clock(), time.process_time()
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - loading_seconds() - self._started
+        return working_clock() - self._started
 
     @property
     def is_due(self) -> bool:

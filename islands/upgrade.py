@@ -18,10 +18,9 @@ from .island.archive import EMPTY, Archive
 from .island.messages import IslandState, Migrants
 from .records.checkpoint import Checkpoint, save_checkpoint
 from .records.resume_check import Origin
-from .results.result import INTERIM, Result
+from .results.result import Result
 from .settings.earlier import FILE, Earlier
 from .settings.plan import Plan
-from .settings.run_file import to_toml
 
 ASIDE = "before-upgrade"
 
@@ -79,7 +78,7 @@ def restarted(plan: Plan, finished: Result, checkpoints: list[Checkpoint], origi
     logs = {name: (part, rows) for name, (part, rows) in finished.about["logs"].items()}
     checkpoint = Checkpoint(state, logs, Origin.of(plan, origin))
     folder.write_table(FILE, plan.earlier.table(plan.problem))
-    folder.write("run.toml", to_toml(plan.resolved).encode())
+    plan.store_in(folder)
     save_checkpoint(folder, checkpoint)
     return checkpoint
 
@@ -92,7 +91,7 @@ def set_aside(folder: Folder) -> None:
         for name in sorted(files, key=lambda name: name == "run.toml"):
             folder.write(f"{ASIDE}/{name}", folder.read(name))
     for name in files:
-        if name.startswith(("checkpoint/", "journal/")) or (".parquet/" in name and name != INTERIM):
+        if name.startswith(("checkpoint/", "journal/")) or ".parquet/" in name:
             folder.remove(name)
 
 

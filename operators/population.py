@@ -72,8 +72,12 @@ class Population:
         return Population.scored(problem, weights, self.genomes, self.objectives, self.violation)
 
     def standing(self, row: int = 0) -> tuple[float, float]:
-        """A key by which the better individual is the smaller."""
-        return self.violation[row], self.score[row]
+        """A key by which the better individual is the smaller. An empty population's is the worst."""
+        return (self.violation[row], self.score[row]) if len(self.score) else (np.inf, np.inf)
+
+    def best_row(self) -> int:
+        """The first of the least violating, with the lowest score."""
+        return int(np.lexsort((self.score, self.violation))[0])
 
 
 @dataclass(slots=True, eq=False)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from ..base.text import counted
 from .contest import Contest
-from .wording import UNEQUAL_BUDGETS, counted, too_few_seeds
+from .wording import UNEQUAL_BUDGETS, too_few_seeds
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..base.storage import Folder
 from ..base.storage.analysis import Findings, Ranked
+from ..base.text import counted
 from .design import Design
 from .labels import text_of
 from .statistics import ALPHA, seeds_needed
@@ -23,11 +24,6 @@ class WithoutFailures(NamedTuple):
     leader: int | None  # the configuration that then ranks first
     beaten: int
     is_same: bool  # whether it is the same leader, beating the same others
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 run" or "1,110 runs"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def too_few_seeds(configurations: int, design: Design) -> str | None:

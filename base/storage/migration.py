@@ -53,12 +53,13 @@ def upgraded_settings(table: Mapping[str, Any], stored_format: int) -> Document:
 
 
 def _without_table_switches(settings: Document) -> Document:
-    problem = dict(settings["problem"])
-    if "split_seed" in problem and "categorical" in problem:  # as every built-in problem on a table has
-        for key in ("reading", "pruning", "exact_cuts", "early_stop", "marks_protection"):
-            problem.pop(key, None)
-        if problem.get("threshold") == "zero":
-            problem["threshold"] = "auto" if problem.get("class_weight") or problem.get("model") == "tree" else 0.5
+    problem = dict(settings.get("problem", {}))
+    if not {"split_seed", "categorical"} <= problem.keys():  # which every built-in problem on a table has
+        return settings
+    for key in ("reading", "pruning", "exact_cuts", "early_stop", "marks_protection"):
+        problem.pop(key, None)
+    if problem.get("threshold") == "zero":
+        problem["threshold"] = "auto" if problem.get("class_weight") or problem.get("model") == "tree" else 0.5
     return settings | {"problem": problem}
 
 

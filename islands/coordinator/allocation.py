@@ -19,7 +19,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...operators.strategies.boosts import boosts, new_ledger, note_gain
 from ..settings.plan import Plan
-from .state import RunState
+from .state import Allocation, RunState
 
 BATCHES_IN_FLIGHT = 1.5
 PLENTY = 32  # the batch from which islands without a share get what the others leave of it
@@ -40,12 +40,8 @@ class Grant:
     ahead: "Grant | None" = None  # for the epoch after, in which each may spend its `needs` beyond what it comes with
 
 
-def review(plan: Plan, state: RunState) -> dict[str, Array]:
-    """At the end of an epoch, or before the first: the paces for the next, and what the next review needs to know.
-
-    `spent` and `rounds` are each island's totals, `sizes` the mean size of its recent rounds, and the `ledger`
-    has their gains over the best `standing`.
-    """
+def review(plan: Plan, state: RunState) -> Allocation:
+    """At the end of an epoch, or before the first."""
     count, before = plan.run.islands, state.allocation
     recipes = [plan.recipe(island, state.generation + 1) for island in range(count)]
     if state.islands:
@@ -53,39 +49,46 @@ def review(plan: Plan, state: RunState) -> dict[str, Array]:
         rounds = np.array([island.rounds for island in state.islands])
     else:
         spent, rounds = np.zeros((2, count), np.int64)
-    batches = np.array([float(plan.island_batch(recipe, state.generation)) for recipe in recipes])
-    sizes = before.get("sizes", np.maximum([recipe.population for recipe in recipes], batches))
-    new_rounds = rounds - before.get("rounds", 0)
-    sizes = np.where(new_rounds > 0, (spent - before.get("spent", 0)) / np.maximum(new_rounds, 1), sizes)
-    notes = {"spent": spent, "rounds": rounds, "sizes": sizes} | _gains(plan, state, spent)
+    sizes = _sizes(plan, state, spent, rounds)
+    now = Allocation(np.full(count, np.inf), spent, rounds, sizes, *_gains(plan, state, spent))
     if all(recipe.share is None for recipe in recipes):
-        return notes | {"paces": np.full(count, np.inf)}
+        return now
     if (batch := plan.batch_at(state.generation)) > 1:
-        paces, notes["is_opening"] = _paces_for_batch(plan, state, notes, batch)
+        now.paces, now.is_opening = _paces_for_batch(plan, state, now, batch)
     else:
-        shares = _shares(plan, state, notes["ledger"], state.evaluations < plan.allocation.opening)
-        paces = shares / (shares / sizes).max()  # the island that needs the most rounds does one in every generation
+        shares = _shares(plan, state, now.ledger, state.evaluations < plan.allocation.opening)
+        now.paces = shares / (shares / sizes).max()  # the island that needs the most rounds does one each generation
     if plan.migration.delay:
-        return notes | {"paces": before.get("paces_ahead", paces), "paces_ahead": paces}
-    return notes | {"paces": paces}
+        now.paces_ahead = now.paces
+        if before and before.paces_ahead is not None:
+            now.paces = before.paces_ahead
+    return now
 
 
-def _paces_for_batch(plan: Plan, state: RunState, notes: dict[str, Array], batch: int) -> tuple[Array, Array]:
-    """They grow with the shares until the rounds in flight fill the batch.
+def _sizes(plan: Plan, state: RunState, spent: Array, rounds: Array) -> Array:
+    """The mean size of each island's latest rounds, or else what its recipe leads one to expect."""
+    if before := state.allocation:
+        sizes, spent, rounds = before.sizes, spent - before.spent, rounds - before.rounds
+    else:
+        recipes = [plan.recipe(island, state.generation + 1) for island in range(plan.run.islands)]
+        sizes = np.array([max(one.population, plan.island_batch(one, state.generation)) for one in recipes], float)
+    return np.where(rounds > 0, spent / np.maximum(rounds, 1), sizes)
 
-    It also returns which islands have the largest opening share, and have improved their own best in every epoch.
-    """
-    sizes, epoch = notes["sizes"], plan.epochs.containing(state.generation)
+
+def _paces_for_batch(plan: Plan, state: RunState, now: Allocation, batch: int) -> tuple[Array, Array]:
+    """They grow with the shares until the rounds in flight fill the batch. It also returns `is_opening`."""
+    sizes, epoch, before = now.sizes, plan.epochs.containing(state.generation), state.allocation
     openings = np.array([plan.recipe(one, state.generation + 1).opening_share or 0 for one in range(len(sizes))])
     opens = (openings == openings.max()) & (openings > 0)
     has_gained = [len(best) and plan.epochs.containing(int(best.generation[0])) == epoch for best in state.island_bests]
-    is_opening = state.allocation.get("is_opening", opens) & np.array(has_gained or True, bool)
-    spent = notes["spent"][opens].max() / plan.copies_at(state.generation) if opens.any() else state.evaluations
-    shares, most = _shares(plan, state, notes["ledger"], spent < plan.allocation.opening), sizes * _is_able(state)
+    was_opening = before.is_opening if before and before.is_opening is not None else opens
+    is_opening = was_opening & np.array(has_gained or True, bool)
+    spent = now.spent[opens].max() / plan.copies_at(state.generation) if opens.any() else state.evaluations
+    shares, most = _shares(plan, state, now.ledger, spent < plan.allocation.opening), sizes * _is_able(state)
     if is_opening.any():
         most = np.where(sizes > BULKY * sizes[is_opening].max(), BULKY_RATE * most, most)
     paces = np.minimum(shares / (shares / sizes).max(), most)
-    for weights in [shares, 1.0 * (shares == 0)][: 1 + (batch >= PLENTY)]:
+    for weights in [shares, 1.0 * (shares == 0)] if batch >= PLENTY else [shares]:
         while (left := BATCHES_IN_FLIGHT * batch - sum(paces.tolist())) > 0.5 and (weights * (paces < most)).any():
             weights = weights * (paces < most)
             paces = np.minimum(paces + left * weights / sum(weights.tolist()), most)
@@ -105,24 +108,23 @@ def grant(plan: Plan, state: RunState) -> Grant:
             0 if is_checking else plan.last_generation, [float(pace)] * count, np.minimum(caps, turns).tolist()
         )
     notes, until = state.allocation, plan.epochs.next_end(state.generation)
+    assert notes is not None
     ahead = None
-    if "paces_ahead" in notes and not is_checking:
+    if notes.paces_ahead is not None and not is_checking:
         later = plan.epochs.next_end(until)
-        ahead = Grant(later, notes["paces_ahead"].tolist(), caps, needs=notes["paces_ahead"] * (later - until))
+        ahead = Grant(later, notes.paces_ahead.tolist(), caps, needs=notes.paces_ahead * (later - until))
     if not plan.budget:
-        return Grant(until, notes["paces"].tolist(), caps, ahead=ahead and replace(ahead, needs=None))
+        return Grant(until, notes.paces.tolist(), caps, ahead=ahead and replace(ahead, needs=None))
     generations = until - plan.epochs.end_of(plan.epochs.containing(until) - 1) if until else 1
-    needs = (notes["paces"] if "paces_ahead" in notes else np.minimum(notes["paces"], notes["sizes"])) * generations
+    needs = (notes.paces if notes.paces_ahead is not None else np.minimum(notes.paces, notes.sizes)) * generations
     spent, budget = np.array([island.evaluations for island in state.islands] or [0] * count), plan.budget
     if ahead and ahead.needs is not None:
-        kept_back, surprises = (
-            int(np.ceil(ahead.needs).sum()),
-            np.count_nonzero(needs) * SURPRISE * notes["sizes"].max(),
-        )
-        is_ample = budget - kept_back - notes["spent"].sum() >= np.ceil(needs).sum() + surprises
+        kept_back = int(np.ceil(ahead.needs).sum())
+        surprises = np.count_nonzero(needs) * SURPRISE * notes.sizes.max()
+        is_ample = budget - kept_back - notes.spent.sum() >= np.ceil(needs).sum() + surprises
         ahead, budget = (ahead, budget - kept_back) if is_ample else (None, budget)
     is_contested = bool(ahead or np.count_nonzero(needs) > 1)
-    uncapped = Grant(until, notes["paces"].tolist(), caps, notes["spent"], needs, is_contested, ahead)
+    uncapped = Grant(until, notes.paces.tolist(), caps, notes.spent, needs, is_contested, ahead)
     return shared_out(plan, uncapped, spent, needs > 0, budget)
 
 
@@ -138,14 +140,15 @@ def shared_out(plan: Plan, grant: Grant, spent: Array, is_open: Array, budget: i
         is_open = is_open & (caps >= spent)  # a run that was resumed in mid-epoch may be past some turns
 
 
-def _gains(plan: Plan, state: RunState, spent: Array) -> dict[str, Array]:
-    ledger = state.allocation.get("ledger", new_ledger(plan.run.islands)).copy()
-    violation, score = state.allocation.get("standing", (np.inf, np.inf))
-    before = violation, score
+def _gains(plan: Plan, state: RunState, spent: Array) -> tuple[Array, Array]:
+    """The ledger, and the best standing."""
+    ledger, before = new_ledger(plan.run.islands), (np.inf, np.inf)
+    if state.allocation and len(state.allocation.ledger):
+        ledger, before = state.allocation.ledger.copy(), tuple(state.allocation.standing)
     after = state.best.population.standing() if len(state.best) else before
     if after < before and (island := int(state.best.island[0])) >= 0:
         note_gain(ledger, island, before, after, spent[island], state.evaluations)
-    return {"ledger": ledger, "standing": np.array(after)}
+    return ledger, np.array(after)
 
 
 def _shares(plan: Plan, state: RunState, ledger: Array, is_opening: bool) -> Array:

@@ -1,17 +1,13 @@
 """The coordinator: merges the islands' work in a fixed order, shares out evaluations and decides when to stop."""
 
-import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ...base.kernels import loading_seconds
-from ...operators import Population
 from ..island.archive import EMPTY, Archive
-from ..island.messages import OUTSIDE_THE_SEARCH, Job, JobError, Report
+from ..island.messages import Job, JobError, Report
 from ..runners.runner import Runner
-from ..settings.earlier import Earlier
 from ..settings.plan import Plan
 from . import allocation, convergence
 from .schedule import Schedule, thinning_period
@@ -29,15 +25,15 @@ def coordinate(
     It yields None whenever the runner pauses. If it `is_watched`, a segment ends with every epoch, even where
     nothing migrates. Reports hold at least the first `recorded` evaluations of the run.
     """
-    origin = _clock(runner) - state.seconds
+    origin = runner.clock() - state.seconds
 
     def seconds() -> float:
-        return max(_clock(runner) - origin, 0.0)
+        return max(runner.clock() - origin, 0.0)
 
     plan = plan.with_noise(state.noise)
     if plan.earlier and not state.islands:
-        state = _with_earlier(plan, plan.earlier, state)
-    if plan.has_shares and not state.allocation:
+        state = _with_earlier(plan, state)
+    if plan.meets_each_epoch and not state.allocation:
         state = replace(state, allocation=allocation.review(plan, state))
     schedule = Schedule(plan, runner, state, seconds, is_watched)
     schedule.grant, schedule.is_recorded = allocation.grant(plan, state), state.evaluations < recorded
@@ -61,7 +57,7 @@ def coordinate(
 def wait_for_late(plan: Plan, runner: Runner, state: RunState) -> Generator[None, None, Step]:
     """For a run that has stopped: one more generation, in which the genomes that islands went on without come in."""
     runner.drop_jobs()
-    last, reports, origin = state.generation + 1, dict[int, Report](), _clock(runner) - state.seconds
+    last, reports, origin = state.generation + 1, dict[int, Report](), runner.clock() - state.seconds
     for number, island in enumerate(state.islands):
         runner.submit(Job(number, island, last, [], is_recorded=plan.recorded_evaluations > 0, is_last=True))
     while len(reports) < len(state.islands):
@@ -72,18 +68,12 @@ def wait_for_late(plan: Plan, runner: Runner, state: RunState) -> Generator[None
         else:
             reports[finished[0].island] = outcome
     segment = Segment(last, last, [reports[number] for number in sorted(reports)], [])
-    return segment, replace(_merge(plan, state, segment, _clock(runner) - origin), stopped_by=state.stopped_by)
+    return segment, replace(_merge(plan, state, segment, runner.clock() - origin), stopped_by=state.stopped_by)
 
 
-def _with_earlier(plan: Plan, earlier: Earlier, state: RunState) -> RunState:
-    known, count = earlier.evaluation, len(earlier.genomes)
-    scored = Population.scored(plan.problem, plan.weights, earlier.genomes, known.objectives, known.violation)
-    found = Archive(scored, np.full(count, OUTSIDE_THE_SEARCH), np.zeros(count, np.int64))
+def _with_earlier(plan: Plan, state: RunState) -> RunState:
+    found = Archive.from_outside(plan.earlier_population(plan.weights))
     return replace(state, front=found.front(), best=found.best(plan.run.best_size))
-
-
-def _clock(runner: Runner) -> float:
-    return time.perf_counter() - loading_seconds() - runner.startup_seconds
 
 
 def _merge(plan: Plan, before: RunState, segment: Segment, seconds: float) -> RunState:
@@ -112,10 +102,8 @@ def _merge(plan: Plan, before: RunState, segment: Segment, seconds: float) -> Ru
 def _reviewed(plan: Plan, state: RunState) -> RunState:
     if not (plan.is_allocated or plan.stopping.patience or plan.stopping.least_gain):
         return state
-    shared_out = allocation.review(plan, state) if plan.has_shares else {}
-    return replace(
-        state, allocation=shared_out, convergence=convergence.review(plan, state), optima=_optima(plan, state)
-    )
+    paces = allocation.review(plan, state) if plan.meets_each_epoch else None
+    return replace(state, allocation=paces, convergence=convergence.review(plan, state), optima=_optima(plan, state))
 
 
 def _optima(plan: Plan, state: RunState) -> Archive:

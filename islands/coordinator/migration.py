@@ -107,4 +107,4 @@ class MigrantQueue:
 
 
 def _standing(migrants: Migrants) -> tuple[float, float]:
-    return migrants.population.standing() if len(migrants.population) else (np.inf, np.inf)
+    return migrants.population.standing()

@@ -37,7 +37,14 @@ def thinning_period(plan: Plan) -> int:
 
 
 class Schedule:
-    """Sends out jobs as soon as their islands, migrants and grants are there. The caller renews the grant."""
+    """Sends out jobs as soon as their islands, migrants and grants are there. The caller renews the grant.
+
+    An island that is not at work is in one of these:
+
+    idle       It has ended its job. It waits for migrants or, if it is also `held_back`, for a segment to settle.
+    capped     Its job has met its cap, and is done again under a new one once the others have ended theirs.
+    parked     It has gone ahead into the next epoch and met its cap there, so it waits for that epoch's grant.
+    """
 
     grant: Grant
     is_recorded = False
@@ -46,8 +53,7 @@ class Schedule:
         self, plan: Plan, runner: Runner, state: RunState, seconds: Callable[[], float], is_watched: bool
     ) -> None:
         self.plan, self.runner, self.seconds = plan, runner, seconds
-        limits = plan.stopping
-        may_stop = limits.target is not None or bool(limits.stagnation or limits.patience)
+        may_stop = plan.stopping.may_come_early
         self.cuts_at_epochs = (
             plan.topology.has_routes or plan.takes_turns or plan.is_allocated or is_watched or may_stop
         )

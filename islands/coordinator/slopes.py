@@ -10,8 +10,8 @@ from ...operators.strategies.continuous.damped_step import free_variables, natur
 from ...problems.spaces.numeric import Box
 from ..runners.runner import Runner
 from ..settings.plan import Plan
+from .afterwards import Trial, affordable
 from .intervals import Linearisation, conclusions, without_intervals
-from .noise import Trial, affordable
 from .state import RunState, Segment
 
 FIRST_STRIDE, FINE_STRIDE = 1e-2, 1e-5  # of a variable's own size

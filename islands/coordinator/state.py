@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ...base.arrays import Array
+from ...operators.strategies.state import State, empty
 from ..island.archive import EMPTY, Archive
 from ..island.messages import NOISE, Evaluated, IslandState, Migrants, Report
 
@@ -18,6 +21,33 @@ class Segment:
     repeats: Evaluated | None = None  # after the last generation, the evaluations that measured the best again
 
 
+class Allocation(State):
+    """The islands' paces for an epoch, and what the next review needs to know. Most arrays are by island."""
+
+    paces: Array
+    spent: Array  # evaluations, before the epoch
+    rounds: Array
+    sizes: Array  # the mean of recent rounds
+    ledger: Array = empty()  # of their gains over the best `standing`
+    standing: Array = empty()
+    paces_ahead: Array | None = None  # for the epoch after, where migrants are late
+    is_opening: Array | None = None  # with a batch: it has the largest opening share, and has gained in every epoch
+
+
+class Convergence(State):
+    """What the run was like when it was last looked at."""
+
+    at: int = 0  # evaluations
+    front: Array | None = None
+    violation: Array = empty()
+    has_converged: bool = False  # whether it had gained nothing since the look before
+    is_varied: bool = False  # whether it has seen two values
+    is_flat: bool = False  # whether it is known to have seen only one
+    score_at: int = -1  # the generation at which its best score was
+    score: float = np.inf
+    gained_little: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class RunState:
     """The whole run after one generation: what a checkpoint holds. With no `islands`, it has yet to start."""
@@ -31,8 +61,8 @@ class RunState:
     improved: int = 0  # the generation of the newest point on the front
     failed: int = 0  # evaluations that raised, timed out or gave NaN
     seconds: float = 0.0
-    allocation: dict[str, Array] = field(default_factory=dict)  # see `allocation.review`
-    convergence: dict[str, Array] = field(default_factory=dict)  # see `convergence.review`
+    allocation: Allocation | None = None
+    convergence: Convergence = field(default_factory=Convergence)
     is_cut_short: bool = False  # evaluations were called off in mid-generation
     unlogged: int = 0  # evaluations in no island's round: repeats of a noisy best, or parts of a round called off
     stopped_by: str | None = None

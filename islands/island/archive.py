@@ -17,6 +17,8 @@ from ...operators.ranking.pareto import non_dominated
 from ...operators.ranking.representatives import representatives
 from ..settings.schema import MAX_ISLANDS
 
+OUTSIDE_THE_SEARCH = -1  # the `island` of a solution or an evaluation that no island made
+
 
 @dataclass(slots=True, eq=False)
 class Archive:
@@ -29,6 +31,11 @@ class Archive:
     island: Array
     generation: Array
     notes: Array | None = None  # per row, None or a dict of its constraints and extra values
+
+    @classmethod
+    def from_outside(cls, population: Population, generation: int = 0) -> "Archive":
+        """Of solutions that no island has found."""
+        return cls(population, np.full(len(population), OUTSIDE_THE_SEARCH), np.full(len(population), generation))
 
     @classmethod
     def join(cls, parts: Sequence["Archive"]) -> "Archive":

@@ -15,7 +15,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import FitnessError, SkerryError
 from ...base.interrupts import raise_if_signalled
-from ...base.kernels import loading_seconds
+from ...base.kernels import working_clock
 from ...problems import Evaluation, Problem
 from ...problems.assessment import assess, assess_constraints
 from ...problems.evaluation import common_length
@@ -85,7 +85,8 @@ class Caller:
         if not self.joins_rows:
             return np.arange(len(numbers))
         rows = np.clip(numbers // (CALLS_A_WORKER * self.plan.batch_at(generation)), 1, MOST_ROWS_A_CALL)
-        return np.asarray(numbers - numbers % 2 ** (np.frexp(rows)[1] - 1))
+        power_of_two = 2 ** (np.frexp(rows)[1] - 1)
+        return np.asarray(numbers - numbers % power_of_two)
 
     def call(self, piece: Piece) -> Evaluation:
         """The evaluation of a whole piece."""
@@ -155,12 +156,12 @@ class Caller:
         return None if self.draws.happened() else found
 
     def _assess(self, problem: Problem, genomes: Array) -> Evaluation:
-        started, loading = time.perf_counter(), loading_seconds()
+        started = working_clock()
         try:
             if self._is_built_in:
                 found = Evaluation(*problem.measure(genomes))
             else:
-                found = assess(problem, genomes, started + LONGEST_QUICK_CALL)
+                found = assess(problem, genomes, time.perf_counter() + LONGEST_QUICK_CALL)
         except SkerryError:
             raise
         except (Exception, SystemExit) as error:
@@ -168,11 +169,12 @@ class Caller:
             found = self._after_error(problem, genomes, error)
         # A fitness that caught the signal's exception has returned something else than its true value.
         raise_if_signalled()
-        seconds, count = time.perf_counter() - started - (loading_seconds() - loading), len(found.violation)
-        if type(found.seconds) is float or (costly := found.longest) > seconds:
+        seconds, count = working_clock() - started, len(found.violation)
+        # The time of a costly last call may be known already, and the rows share the rest.
+        if type(found.seconds) is float or found.longest > seconds:
             found.seconds = seconds / count
         else:
-            found.seconds = found.seconds + (seconds - costly) / count
+            found.seconds = found.seconds + (seconds - found.longest) / count
         self._is_quick = found.longest < QUICK_SECONDS
         return self.settled(problem, genomes, found) if found.errors or self._is_checked else found
 

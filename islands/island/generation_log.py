@@ -1,16 +1,14 @@
 """What an island notes down during one job: a log row for each round, and the best that it finds."""
 
-import time
-
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel, loading_seconds
+from ...base.kernels import kernel, working_clock
 from ...operators import Brood, Context, Population
 from ...operators.population import is_better
 from ...operators.ranking.ordering import median_of_prefix
 from ...operators.ranking.pareto import non_dominated
-from ...problems import Evaluation, Problem, View
+from ...problems import Evaluation, Problem
 from ..settings.plan import Plan
 from ..settings.recipe import Recipe
 from .archive import EMPTY, Archive, best_distinct
@@ -51,7 +49,7 @@ class GenerationLog:
         self._batch_genomes = max(1, BATCH_BYTES // (context.space.genome_bytes + 32))
         self._leaders: list[Array] = []
         self._statistic = context.space.statistic()
-        self._clock = time.perf_counter() - loading_seconds()
+        self._clock = working_clock()
 
     def add(self, generation: int, brood: Brood, operator_counts: Array | None) -> None:
         """Note a round, once the strategy has been told of it."""
@@ -64,7 +62,7 @@ class GenerationLog:
             self.rows[line, FAILED] += np.isfinite(brood.violation[list(brood.evaluation.errors)]).sum()
         if self.plan.problem.monitored:
             self._leaders.append(now.genomes[best].copy())
-        before, self._clock = self._clock, time.perf_counter() - loading_seconds()
+        before, self._clock = self._clock, working_clock()
         self.generations.append(generation)
         self._sizes.append(len(brood.score))
         self._seconds.append(self._clock - before)
@@ -76,7 +74,7 @@ class GenerationLog:
 
     def add_filled_in(self, generations: range, broods: Brood) -> None:
         """Note equal rounds whose rows and operator counts the caller has written."""
-        before, self._clock = self._clock, time.perf_counter() - loading_seconds()
+        before, self._clock = self._clock, working_clock()
         count = len(generations)
         self.generations += generations
         self._sizes += [len(broods) // count] * count
@@ -85,16 +83,19 @@ class GenerationLog:
 
     def finish(self) -> None:
         """Complete the rows, and merge the findings."""
-        self._sift()
-        self._merge()
         problem, rounds = self.plan.problem, len(self.generations)
         rows, self.operator_counts = self.rows[:rounds], self.operator_counts[:rounds]
+        if not rounds:
+            self.rows = np.empty((0, rows.shape[1] + len(problem.monitored)))
+            return
+        self._sift()
+        self._merge()
         rows[:, EVALUATIONS] = np.add.accumulate(self._sizes) + self._logged
         rows[:, SECONDS] = self._seconds
         rows[:, OBJECTIVES:] *= problem.signs.repeat(2)
         if self._leaders:
-            rows = np.hstack([rows, problem.monitor(self._in_common(np.array(self._leaders)))])
-        self.rows = rows if rounds else np.empty((0, len(log_columns(problem))))
+            rows = np.hstack([rows, problem.monitor(self.plan.in_common(self.recipe.view, np.array(self._leaders)))])
+        self.rows = rows
 
     def _collect(self, brood: Brood) -> None:
         self._broods.append(brood)
@@ -119,13 +120,14 @@ class GenerationLog:
         if has_notes or self.job.is_recorded:
             evaluation = Evaluation.join([brood.evaluation for brood in broods])
         if self.job.is_recorded:
-            self.evaluated.append(Evaluated(generations, self._in_common(found.genomes), evaluation))
+            genomes = self.plan.in_common(self.recipe.view, found.genomes)
+            self.evaluated.append(Evaluated(generations, genomes, evaluation))
         for archives, rows in (
             (self._fronts, non_dominated(found.objectives, found.violation)),
             (self._bests, best_distinct(found, self.plan.kept_best)),
         ):
             kept = found.take(rows)
-            kept.genomes = self._in_common(kept.genomes)
+            kept.genomes = self.plan.in_common(self.recipe.view, kept.genomes)
             notes = np.array([evaluation.notes(row) for row in rows], dtype=object) if has_notes else None
             archives.append(Archive(kept, np.full(len(rows), self.job.island), generations[rows], notes))
 
@@ -135,10 +137,6 @@ class GenerationLog:
             self._bests = [Archive.join(self._bests).best(self.plan.kept_best)]
         if self._fronts:
             self.front, self.best = self._fronts[0], self._bests[0]
-
-    def _in_common(self, genomes: Array) -> Array:
-        view = self.context.problem
-        return view.to_common(genomes) if isinstance(view, View) else genomes
 
 
 @kernel

@@ -1,13 +1,12 @@
 """One island: rounds of ask and tell, and the arrival of migrants."""
 
-import time
 import zlib
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import loading_seconds
+from ...base.kernels import loading_seconds, working_clock
 from ...operators import Brood, Context, Population
 from ...operators.population import COLUMNS, NOBODY
 from ...operators.survival.by_score import leader_and_brood
@@ -36,7 +35,7 @@ class _Island:
     """An island for the length of one job."""
 
     def __init__(self, plan: Plan, job: Job) -> None:
-        self.started, self.loading = time.perf_counter(), loading_seconds()
+        self.started, self.loading = working_clock(), loading_seconds()
         self.plan, self.job = plan, job
         self.recipe = recipe = plan.recipe(job.island, job.until)
         before = job.state or IslandState(-1, 0, NOBODY, random_state(plan.run.seed, "island", job.island), {})
@@ -79,10 +78,7 @@ class _Island:
 
     def _admit_earlier(self) -> None:
         if self.plan.earlier and self.recipe.view is None:
-            genomes, known = self.plan.earlier.genomes, self.plan.earlier.evaluation
-            self._admit(
-                Population.scored(self.plan.problem, self.recipe.weights, genomes, known.objectives, known.violation)
-            )
+            self._admit(self.plan.earlier_population(self.recipe.weights))
 
     def _wait_for_late(self) -> Generator[Request, Evaluation | Partial, None]:
         self.is_halted = self.leeway.is_last = True
@@ -174,9 +170,10 @@ class _Island:
                 yield generation
                 if self.empty_asks or not is_fixed:
                     break
-            if generation == 0 == self.job.island and self.plan.run.checks_noise:
+            if generation == 0 and self.job.island == 0 and self.plan.run.checks_noise:
                 self.repeated = self._worth_repeating()
-                yield from [generation] * (self.repeated is not None)
+                if self.repeated is not None:
+                    yield generation
                 self.repeated = None
 
     def _worth_repeating(self) -> Population | None:
@@ -244,7 +241,7 @@ class _Island:
 
     def _admit(self, newcomers: Population) -> Array:
         strategy, context = self.recipe.strategy, self.context
-        known = context.population.standing() if len(context.population) else (np.inf, np.inf)
+        known = context.population.standing()
         kept = strategy.admit(self.random, newcomers, context)
         if not strategy.keeps_population:
             context.population = leader_and_brood(context.population, newcomers)
@@ -252,11 +249,10 @@ class _Island:
 
     def _adopt(self, migrants: Migrants) -> Population:
         """Another recipe's individuals, under this one's weights and in its view."""
-        theirs = self.plan.seen_by(self.plan.recipe(migrants.source, migrants.sent).view)
-        ours, genomes = self.context.problem, migrants.population.genomes
-        if theirs is ours:
+        view, ours = self.plan.recipe(migrants.source, migrants.sent).view, self.context.problem
+        if self.plan.seen_by(view) is ours:
             return migrants.population.reweighed(ours, self.recipe.weights)
-        common = theirs.to_common(genomes) if isinstance(theirs, View) else genomes
+        common = self.plan.in_common(view, migrants.population.genomes)
         genomes = ours.from_common(common) if isinstance(ours, View) else common
         return Population.scored(ours, self.recipe.weights, genomes, *ours.measure(genomes))
 
@@ -276,7 +272,6 @@ class _Island:
             is_halted=self.is_halted,
             emigrants=self.recipe.strategy.emigrants(context) if self.plan.epochs.is_end(self.job.until) else None,
         )
-        loading = loading_seconds() - self.loading
         return Report(
             state=state,
             generations=np.array(log.generations, dtype=np.int64),
@@ -291,8 +286,8 @@ class _Island:
             is_cut_short=self.is_cut_short,
             wanted=0 if self.is_cut_short else self.wanted,
             paid=self.paid if self.is_cut_short or self.wanted else [],
-            seconds=time.perf_counter() - self.started - loading,
-            loading_seconds=loading,
+            seconds=working_clock() - self.started,
+            loading_seconds=loading_seconds() - self.loading,
         )
 
 

@@ -14,7 +14,6 @@ from .late import Late, Leeway, Partial
 EMPTY_ASKS_OF_IDLE = 20
 RESTING = "resting/"  # in an island's memory, what the strategy at work does not own
 NOISE = f"{RESTING}noise"
-OUTSIDE_THE_SEARCH = -1  # the `island` of a solution or an evaluation that no island made
 
 
 @dataclass(slots=True)

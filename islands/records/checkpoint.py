@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -16,9 +15,10 @@ from ...base.arrays import Array
 from ...base.storage.checks import manifest_digest
 from ...base.storage.folder import DamagedFile, Folder, check_format, parquet_bytes
 from ...base.storage.parts import Position
+from ...base.text import tell
 from ...operators import Population
 from ...operators.population import COLUMNS
-from ..coordinator.state import RunState
+from ..coordinator.state import Allocation, Convergence, RunState
 from ..island.archive import EMPTY, Archive
 from ..island.messages import IslandState, Migrants
 from .resume_check import Origin
@@ -48,10 +48,7 @@ def save_checkpoint(folder: Folder, checkpoint: Checkpoint) -> None:
         "shape": [array.shape for array in arrays.values()],
         "data": pa.array([array.tobytes() for array in arrays.values()], pa.large_binary()),
     }
-    content, stem = (
-        parquet_bytes(pa.table(columns), compression="lz4"),
-        _stem_of(state),
-    )
+    content, stem = parquet_bytes(pa.table(columns), compression="lz4"), _stem_of(state)
     manifest = {
         **asdict(checkpoint.origin),
         "sha256": hashlib.sha256(content).hexdigest(),
@@ -102,10 +99,9 @@ def whole_checkpoints(folder: Folder) -> Iterator[Checkpoint]:
         if checkpoint:
             yield checkpoint
         else:
-            print(
+            tell(
                 f"The checkpoint of generation {stem.lstrip('0') or 0} in {folder} is damaged or truncated. "
-                "Going back to the one before it, or to the start.",
-                file=sys.stderr,
+                "Going back to the one before it, or to the start."
             )
 
 
@@ -130,8 +126,8 @@ def _archives(checkpoint: Checkpoint) -> dict[str, Archive]:
 
 def _arrays(checkpoint: Checkpoint) -> dict[str, Array]:
     state = checkpoint.state
-    arrays = {f"allocation/{key}": value for key, value in state.allocation.items()}
-    arrays |= {f"convergence/{key}": value for key, value in state.convergence.items()}
+    arrays = state.allocation.packed("allocation/") if state.allocation else {}
+    arrays |= state.convergence.packed("convergence/")
     populations = {f"migrants/{index}": migrants.population for index, migrants in enumerate(state.in_transit)}
     for number, island in enumerate(state.islands):
         populations[f"island/{number}"] = island.population
@@ -184,8 +180,8 @@ def _rebuild(manifest: dict[str, Any], content: bytes) -> Checkpoint:
         improved=manifest["improved"],
         failed=manifest["failed"],
         seconds=manifest["seconds"],
-        allocation=by_group["allocation"],
-        convergence=by_group["convergence"],
+        allocation=Allocation.unpacked(arrays, "allocation/") if "allocation" in by_group else None,
+        convergence=Convergence.unpacked(arrays, "convergence/"),
     )
     logs = {name: (part, rows) for name, (part, rows) in manifest["logs"].items()}
     return Checkpoint(state, logs, Origin.read(manifest), manifest["run_file"])

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...base.user_code import file_digests
 from ..island.agreement import Witness, disagreement
-from ..island.messages import OUTSIDE_THE_SEARCH, Request
+from ..island.archive import OUTSIDE_THE_SEARCH
+from ..island.messages import Request
 from ..runners.runner import Runner, to_the_end
 from ..settings.plan import Plan
 

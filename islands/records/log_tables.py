@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from ...base.arrays import Array
 from ..coordinator.state import Segment
+from ..island.archive import OUTSIDE_THE_SEARCH
 from ..island.generation_log import log_columns
-from ..island.messages import OUTSIDE_THE_SEARCH, Evaluated, Failure, Migrants
+from ..island.messages import Evaluated, Failure, Migrants
 from ..runners.runner import Recovery
 from ..settings.plan import Plan
 from .evaluations import evaluations_table

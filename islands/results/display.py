@@ -11,7 +11,9 @@ from ...base.text import printable
 from .progress import Progress, Watcher
 
 LIVE_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.1, 2.0, 10.0
-SHOWN_OBJECTIVES, SETTLING_SECONDS = 3, 2.0
+SHOWN_OBJECTIVES = 3
+SETTLING_SECONDS = 5.0  # that one kernel may take to compile, without a trace in the cache
+SHORTEST_PACE_SECONDS = 1.0
 
 
 class Display(contextlib.ExitStack):
@@ -22,20 +24,20 @@ class Display(contextlib.ExitStack):
         self._is_live = sys.stderr.isatty()
         self._due: float | None = None
         self._bar: Any = None
+        self._paced_from: tuple[float, float] | None = None  # a time, and the fraction that was done by then
 
     def __call__(self, progress: Progress) -> None:
         if self._due is None:
             work = "Sweeping" if progress.kind == "sweep" else "Searching"
             print(f"{work} with seed {progress.seed}.", file=sys.stderr)
         if self._due is None or time.monotonic() >= self._due:
-            self.show(_status(progress), progress.fraction, progress.seconds_left, progress.may_stop_early)
+            self.show(_status(progress), progress.fraction, progress.may_stop_early)
 
-    def show(self, status: str, fraction: float | None, seconds_left: float | None, at_most: bool = False) -> None:
+    def show(self, status: str, fraction: float | None, at_most: bool = False) -> None:
         """Show any work's status, if it is time to."""
         if self._due is not None and time.monotonic() < self._due:
             return
-        # While kernels are still being compiled, the search has no pace yet, and nobody knows how many will follow.
-        if seconds_left is not None and seconds_since_compiling() > SETTLING_SECONDS:
+        if fraction is not None and (seconds_left := self._seconds_left(fraction)) is not None:
             status += f"; {'at most ' * at_most}{datetime.timedelta(seconds=round(min(seconds_left, 1e9)))} left"
         if self._is_live:
             self._bar = self._bar or self._open_bar()
@@ -47,6 +49,16 @@ class Display(contextlib.ExitStack):
             print(status if fraction is None else f"{fraction:4.0%} {status}", file=sys.stderr)
             wait = LOG_SECONDS
         self._due = time.monotonic() + wait
+
+    def _seconds_left(self, fraction: float) -> float | None:
+        """At the pace since the last kernel was compiled. Before that, nobody knows how many will follow."""
+        now = time.monotonic()
+        if self._paced_from is None or seconds_since_compiling() < now - self._paced_from[0] + SETTLING_SECONDS:
+            self._paced_from = now, fraction
+        since, before = self._paced_from
+        if fraction <= before or now - since < SHORTEST_PACE_SECONDS:
+            return None
+        return (now - since) * (1 - fraction) / (fraction - before)
 
     def _open_bar(self) -> Any:
         from rich import progress

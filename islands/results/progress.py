@@ -27,9 +27,7 @@ class Progress:
         self.evaluations = max(state.evaluations, activity.evaluations)
         self.busy, self.workers = activity.busy, activity.workers
         self.front_size = len(state.front)
-        self.may_stop_early = plan.stopping.target is not None or bool(
-            plan.stopping.stagnation or plan.stopping.patience
-        )
+        self.may_stop_early = plan.stopping.may_come_early
 
     @property
     def front(self) -> Front:

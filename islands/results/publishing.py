@@ -11,8 +11,7 @@ from ...base.tables import as_lists, column_of, free_name
 from ...operators import Population
 from ...problems import Problem
 from ...problems.guidance import KeepsStarts
-from ..island.archive import Archive
-from ..island.messages import OUTSIDE_THE_SEARCH
+from ..island.archive import OUTSIDE_THE_SEARCH, Archive
 from ..settings.plan import Plan
 from .solutions import recommended_row
 
@@ -43,8 +42,8 @@ def final_front(plan: Plan, front: Archive, best: Archive) -> Archive:
     """The front as it is stored, with the solutions that the problem knows from elsewhere."""
     parts, known = [published_front(plan, front, best)], plan.problem.known_solutions()
     if known is not None and len(known):
-        last = np.full(len(known), np.iinfo(np.int64).max)  # so that an equal find of the search stays
-        parts.append(Archive(_scored(plan, known), np.full(len(known), OUTSIDE_THE_SEARCH), last))
+        last = np.iinfo(np.int64).max  # so that an equal find of the search stays
+        parts.append(Archive.from_outside(_scored(plan, known), last))
     front = Archive.front_of(parts)
     front.generation[front.island == OUTSIDE_THE_SEARCH] = 0
     return _with_kept_starts(plan, front)
@@ -58,8 +57,7 @@ def _with_kept_starts(plan: Plan, front: Archive) -> Archive:
         return front
     population = Population.scored(plan.problem, plan.weights, *kept, np.zeros(count))
     is_new = ~(kept[1][:, None] == front.population.objectives).all(axis=2).any(axis=0)
-    own = Archive(population, np.full(count, OUTSIDE_THE_SEARCH), np.zeros(count, np.int64))
-    return Archive.end_to_end([own, front.take(np.flatnonzero(is_new))])
+    return Archive.end_to_end([Archive.from_outside(population), front.take(np.flatnonzero(is_new))])
 
 
 def solution_table(plan: Plan, found: Archive) -> pa.Table:

@@ -14,7 +14,6 @@ from ...base.storage.folder import ANY_NAME
 from ...base.tables import as_lists
 from ...base.versions import versions
 from ...operators import Population
-from ...problems import View
 from ..coordinator.state import RunState
 from ..island.archive import Archive
 from ..settings.plan import Plan
@@ -127,8 +126,7 @@ def _populations_table(plan: Plan, state: RunState) -> pa.Table:
     problem, islands, parts = plan.problem, [], []
     for number, island in enumerate(state.islands):
         if len(own := island.population):
-            view = plan.seen_by(plan.recipe(number, island.generation).view)
-            genomes = view.to_common(own.genomes) if isinstance(view, View) else own.genomes
+            genomes = plan.in_common(plan.recipe(number, island.generation).view, own.genomes)
             parts.append(Population(genomes, own.objectives, own.violation, own.score))
             islands.append(np.full(len(own), number))
     everyone = Population.join(parts)

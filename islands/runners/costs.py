@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from ...base.kernels import loading_seconds
+from ...base.kernels import loading_seconds, working_clock
 from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..island.messages import Job, Report
@@ -71,7 +71,7 @@ class Pace:
             self.busy_seconds += report.seconds
             self._note_mean(report.seconds / evaluations, evaluations)
         if self._since is None:  # the first also pays for imports
-            self._since = time.perf_counter() - loading_seconds(), time.process_time() - loading_seconds()
+            self._since = working_clock(), time.process_time() - loading_seconds()
         else:
             self._jobs, self._job_seconds = self._jobs + 1, self._job_seconds + report.seconds
             self._evaluations, self._rounds = self._evaluations + evaluations, self._rounds + len(report.rows)
@@ -90,7 +90,7 @@ class Pace:
         plan = self.plan
         if spare_cores < 2 or self._job_seconds < JUDGED_AFTER_SECONDS or not self._since or not plan.is_built_in:
             return 0
-        if plan.has_one_leader:
+        if plan.has_shares:
             return 0
         cores = min(spare_cores, plan.run.islands)
         clock, cpu = (
@@ -111,8 +111,7 @@ def seconds_ahead(plan: Plan, seconds: float, evaluations: int, spent: int) -> f
     ahead = seconds / max(evaluations, 1) * ((plan.most_evaluations or ENDLESS) - spent)
     if limits.seconds:
         ahead = min(ahead, limits.seconds - seconds)
-    may_end_soon = limits.target is not None or limits.stagnation or limits.patience
-    return min(ahead, seconds) if may_end_soon or not (plan.most_evaluations or limits.seconds) else ahead
+    return min(ahead, seconds) if limits.may_come_early or not (plan.most_evaluations or limits.seconds) else ahead
 
 
 def processes_would_pay(seconds: float, cores: int, task_seconds: float) -> bool:

@@ -106,6 +106,7 @@ class _Visit:
 
 
 def _in_thread(hosts: dict[tuple[Parcel, int], Host], parcel: Parcel, content: Any) -> tuple[Any]:
+    """The answer comes in a tuple, which tells it from a pickled one."""
     host = hosts.setdefault((parcel, threading.get_ident()), Host())
     return ((None if host.worker else host.start(parcel.contents)) or host.work(content),)
 

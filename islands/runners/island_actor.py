@@ -1,11 +1,10 @@
 """An island on a Ray actor, or on a worker of any other pool."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...base.kernels import loading_seconds
+from ...base.kernels import working_clock
 from ...problems import Evaluation
 from ..island.caller import Piece
 from ..island.evaluator import Evaluator, Round
@@ -36,7 +35,7 @@ class IslandActor:
 
     def run_island(self, job: Job) -> Report | JobError:
         """The job is cut short at its time limit, or if the user's fitness turns slow and so needs the journal."""
-        deadline = time.perf_counter() - loading_seconds() + job.seconds_left
+        deadline = working_clock() + job.seconds_left
         work, generation, is_over = work_on(self.plan, job), job.first, False
         evaluation: Evaluation | None = None
         try:
@@ -44,7 +43,7 @@ class IslandActor:
                 request = work.send(evaluation)  # type: ignore[arg-type]
                 generation = request.generation
                 for evaluation in self._evaluations(request, is_over):
-                    is_over = is_over or time.perf_counter() - loading_seconds() > deadline
+                    is_over = is_over or working_clock() > deadline
                     is_over = is_over or (self.plan.problem.calls_user_code and evaluation.longest >= SLOW_SECONDS)
                     if is_over:
                         break

@@ -16,9 +16,9 @@ from ...base.errors import SkerryError
 from ...problems import Evaluation
 from ...problems.problem import command_of
 from ..island.agreement import Witness, disagreement, is_telling
+from ..island.archive import OUTSIDE_THE_SEARCH
 from ..island.caller import Caller, Piece
 from ..island.global_draws import TURNS
-from ..island.messages import OUTSIDE_THE_SEARCH
 from ..settings.plan import Plan
 from .parcel import Parcel
 

@@ -12,10 +12,11 @@ import numpy as np
 from ...base.arrays import Array
 from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
+from ..island.archive import OUTSIDE_THE_SEARCH
 from ..island.evaluator import Round
 from ..island.island import Work
 from ..island.late import Partial
-from ..island.messages import OUTSIDE_THE_SEARCH, IslandState, Job, Request
+from ..island.messages import IslandState, Job, Request
 from .pool import Task
 
 PATIENCE = 2.0  # times the median of its round, for which a call is waited for

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...base.errors import FitnessError, NoResult
 from ...base.guard import guarded_run
-from ...base.kernels import loading_seconds
+from ...base.kernels import working_clock
 from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..island.agreement import values_of
@@ -102,7 +102,7 @@ class Runner:
     def submit(self, job: Job) -> None:
         """Take on a job."""
         if not self.pool.is_by_hand:  # what a user has set out to measure cannot be called off
-            self._deadline = self._clock() + job.seconds_left
+            self._deadline = self.clock() + job.seconds_left
         # The earliest segment goes first, so that little work is done past a stop.
         heapq.heappush(self._queue, (job.until, job.island, job))
 
@@ -112,7 +112,7 @@ class Runner:
         while not self._finished:
             if self._queue and self._start_next():
                 continue
-            if self._clock() > self._deadline and self.pace.pieces and any(one.job for one in self.at_home):
+            if self.clock() > self._deadline and self.pace.pieces and any(one.job for one in self.at_home):
                 self._call_off()
             elif not self._take_an_answer() or time.monotonic() > pause_at:
                 break
@@ -210,7 +210,7 @@ class Runner:
         job = self._queue[0][-1]
         if not self.pool.is_elsewhere and any(one.job for one in self.at_home):
             return False
-        if not self._goes_whole or self.evaluator.has_journalled(job) or self._clock() > self._deadline:
+        if not self._goes_whole or self.evaluator.has_journalled(job) or self.clock() > self._deadline:
             self._start_at_home(heapq.heappop(self._queue)[-1])
             return True
         free = self.pool.at_once - len(self._out)
@@ -219,7 +219,7 @@ class Runner:
         jobs = []  # with many islands, quick jobs share a message
         for _ in range(min(-(-len(self._queue) // free), self.pace.jobs_in_a_message)):
             if not self.evaluator.has_journalled(self._queue[0][-1]):
-                jobs.append(replace(heapq.heappop(self._queue)[-1], seconds_left=self._deadline - self._clock()))
+                jobs.append(replace(heapq.heappop(self._queue)[-1], seconds_left=self._deadline - self.clock()))
         self._submit(Task(self._parcel, jobs, home=job.island), None)
         return True
 
@@ -231,10 +231,8 @@ class Runner:
     ) -> None:
         """Take a job on until it is finished, or waits for a round that goes piece by piece."""
         send, quickly, pace = work.send, self.evaluator.evaluate_quickly, self.pace
-        is_direct, pause_at = (
-            pace.pieces and not (self.pool.is_elsewhere or self.overtaking),
-            time.monotonic() + PAUSE_SECONDS,
-        )
+        is_direct = pace.pieces and not (self.pool.is_elsewhere or self.overtaking)
+        pause_at = time.monotonic() + PAUSE_SECONDS
         generation = job.first if generation is None else generation
         try:
             while True:
@@ -343,7 +341,7 @@ class Runner:
         for job, outcome in zip(jobs, answer, strict=True):
             if isinstance(outcome, Report):
                 self._loading_seconds[job.island] += outcome.loading_seconds
-                if outcome.is_cut_short and self._clock() < self._deadline:
+                if outcome.is_cut_short and self.clock() < self._deadline:
                     self.pace.note_slow_call()
                     self._start_at_home(replace(job, paid=outcome.paid))
                     continue
@@ -414,8 +412,9 @@ class Runner:
             self._leave(one)
             self._advance(one.job, one.work, first_rows, one.round.request.generation)
 
-    def _clock(self) -> float:
-        return time.perf_counter() - loading_seconds() - self.startup_seconds
+    def clock(self) -> float:
+        """Seconds of search time."""
+        return working_clock() - self.startup_seconds
 
 
 def to_the_end(steps: Generator[None, None, Value]) -> Value:

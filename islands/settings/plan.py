@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from ...base.arrays import Array
 from ...base.errors import SkerryError, unknown
 from ...base.machine import memory_bytes
-from ...base.storage import FORMAT
+from ...base.storage import FORMAT, Folder
 from ...base.user_code import IN_PYTHON
 from ...base.validation import Whole, checked, checked_arguments
-from ...operators import Generational
+from ...operators import Generational, Population
 from ...operators.survival.front_survival import FrontSurvival
-from ...problems import Problem, Reals, load_problem
+from ...problems import Problem, Reals, View, load_problem
 from ...problems.catalog import option_names
 from ...problems.problem import command_of
 from ...problems.swept import Swept
@@ -27,7 +27,7 @@ from .epochs import Epochs
 from .layers import layered
 from .overlay import only, table_of
 from .recipe import Recipe, make_recipe, objective_weights
-from .run_file import upgraded, users_code_in
+from .run_file import to_toml, upgraded, users_code_in
 from .schema import (
     ARRIVALS,
     KEYS,
@@ -89,6 +89,21 @@ class Plan:
         """The problem in a recipe's view."""
         return self.problem if view is None else self._views[view]
 
+    def in_common(self, view: str | None, genomes: Array) -> Array:
+        """A view's genomes in the problem's own space."""
+        problem = self.seen_by(view)
+        return problem.to_common(genomes) if isinstance(problem, View) else genomes
+
+    def earlier_population(self, weights: Array) -> Population:
+        """The evaluations that were made before the run."""
+        assert self.earlier is not None
+        known = self.earlier.evaluation
+        return Population.scored(self.problem, weights, self.earlier.genomes, known.objectives, known.violation)
+
+    def store_in(self, folder: Folder, **changes: Any) -> None:
+        """As the folder's run file."""
+        folder.write("run.toml", to_toml(self.resolved | changes).encode())
+
     def with_noise(self, noise: float) -> "Plan":
         """Once the run has found that. Strategies take the problem for a noisy one unless the noise is slight."""
         if noise == self.noise:
@@ -135,6 +150,10 @@ class Plan:
             batch = later if first <= generation else batch
         return batch
 
+    def side_by_side(self, generation: int) -> int:
+        """How many workers it can keep busy."""
+        return max(self.batch_at(generation), 1 if self.has_shares else self.run.islands)
+
     def change_batch(self, generation: int, batch: int) -> None:
         """From a generation on in which nothing has been asked for yet. The caller stores `resolved` anew."""
         _check_memory(self, batch)
@@ -148,7 +167,7 @@ class Plan:
         """
         if (batch := self.batch_at(generation)) == 1:
             return 1
-        if self.has_one_leader:
+        if self.has_shares:
             return recipe.strategy.suited_batch(batch, self.problem)
         return -(-2 * batch // max(self.run.islands, 2))
 
@@ -178,9 +197,7 @@ class Plan:
 
         Otherwise every island does a round of known size in every generation.
         """
-        if self.allocation.pace or any(
-            recipe.fixed_brood is None or recipe.share is not None for recipe in self.recipes
-        ):
+        if self.allocation.pace or self.has_shares or any(recipe.fixed_brood is None for recipe in self.recipes):
             return True
         if self.takes_turns and self.migration.longest:
             return True
@@ -193,12 +210,12 @@ class Plan:
         return is_smooth and self.is_allocated and len(self.problem.objectives) == 1
 
     @functools.cached_property
-    def has_one_leader(self) -> bool:
-        """Whether one island does most of an epoch's work, so that more cores would only wait for it."""
+    def has_shares(self) -> bool:
+        """Whether recipes have shares. One island then does most of an epoch's work, and more cores would wait."""
         return any(recipe.share is not None for recipe in self.recipes)
 
     @property
-    def has_shares(self) -> bool:
+    def meets_each_epoch(self) -> bool:
         """Whether all islands meet at the end of each epoch, for their evaluations to be shared out."""
         return self.is_allocated and not self.allocation.pace
 
@@ -369,7 +386,7 @@ def _check_consistency(plan: Plan) -> None:
         raise SkerryError("A sweep has one island, which follows its design. Leave out the settings of a search.")
     if (command := command_of(plan.problem)) and not (plan.problem.kind == "sweep" or plan.problem.has_residuals):
         command.require_outputs(plan.problem.objectives)
-    if plan.allocation.pace and any(recipe.share is not None for recipe in plan.recipes):
+    if plan.allocation.pace and plan.has_shares:
         raise SkerryError("allocation.pace gives every island the same evaluations, so no recipe can have a share.")
     if (gpus := plan.fitness.gpus or 0) > 1 and gpus % 1:
         raise SkerryError(f"fitness.gpus cannot be {gpus:g}: give a fraction of one GPU, or whole ones.")

@@ -45,6 +45,11 @@ class Stopping:
     patience: Count | None = None  # the fewest evaluations without a real gain after which it has converged
     island_evaluations: tuple[Whole, ...] | None = None  # where `seconds` cut each island short
 
+    @property
+    def may_come_early(self) -> bool:
+        """Whether what the run finds may end it before a fixed limit."""
+        return self.target is not None or bool(self.stagnation or self.patience)
+
 
 @dataclass(frozen=True)
 class RecipeSettings:

@@ -8,6 +8,7 @@ from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...base.validation import Positive
 from ...problems import Problem
+from ...problems.compiled.scalars import logarithm
 from ...problems.spaces.numeric import Box
 from ..population import Brood
 from ..roles import Context
@@ -17,7 +18,6 @@ from .continuous.cube import (
     leading_point,
     leading_score,
     log_uniform,
-    logarithm,
     uniform_points,
     whole_steps,
 )

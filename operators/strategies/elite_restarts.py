@@ -125,7 +125,7 @@ class EliteRestarts(PackedStrategy):
 
     def can_go_on(self, is_in: Array, context: Context) -> bool:
         runs = Runs.of(context)
-        if runs.kind in BY_DIFFERENCES:
+        if runs.kind in BY_DIFFERENCES and not runs.gaussian:
             return LOCAL_SEARCH.can_go_on(is_in, replace(context, state=runs.descents))
         return super().can_go_on(is_in, context)
 
@@ -163,16 +163,14 @@ def _own_shares(context: Context) -> Array:
 
 def _begin(random: Array, runs: Runs, context: Context, complements: bool) -> Array | None:
     """Set up a run of the kind that is owed most. For a hop, it returns the point to descend from."""
-    shares, length, is_first = (
-        COMPLEMENT if complements else _own_shares(context),
-        context.space.length,
-        not len(runs.spent),
-    )
+    shares = COMPLEMENT if complements else _own_shares(context)
+    length, is_first = context.space.length, not len(runs.spent)
     runs.spent = np.zeros(len(Kind)) if is_first else runs.spent
     runs.kind = kind = min(np.flatnonzero(shares > 1e-9).tolist(), key=lambda kind: runs.spent[kind] / shares[kind])
     frame = drawn_frame(random, context)
     anywhere, (draw, other_draw) = frame.points(random, 1)[0], uniform_points(random, 1, 2)[0].tolist()
-    points, unlike = points_of(runs.elites.population, context) if len(runs.elites) else EMPTY, EMPTY
+    points = points_of(runs.elites.population, context) if len(runs.elites) else EMPTY
+    unlike = EMPTY
     if len(points) > 1:
         radius = log_uniform(random, 0.03, 0.3)
         unlike = points[distinct_rows(points, runs.elites.violation, runs.elites.score, radius, 0.0, len(points))]
@@ -194,8 +192,8 @@ def _begin(random: Array, runs: Runs, context: Context, complements: bool) -> Ar
     elif kind == Kind.SMALL or not len(unlike) or frame.scale < 1:  # within a narrow frame, all elites count as one
         _begin_gaussian(runs, anywhere, log_uniform(random, 0.02, 0.2) * frame.sides, _size(random, context), context)
     elif kind == Kind.CENTROID:
-        best = points[: int(log_uniform(random, 3, 65))]
-        steps = best.std(axis=0) * log_uniform(random, 0.3, 1)
+        best = points[: int(log_uniform(random, 3.0, 65.0))]
+        steps = best.std(axis=0) * log_uniform(random, 0.3, 1.0)
         _begin_gaussian(runs, best.mean(axis=0), steps, _size(random, context), context)
     else:
         one, other = unlike[list(two_ranks(random, len(unlike)))]
@@ -217,13 +215,13 @@ def _kicked(random: Array, point: Array, difference: Array, anywhere: Array, dra
         return point + (0.3 + 0.7 * share) * difference
     if draw > 2 / 3:
         return point + log_uniform(random, 0.02, 0.2) * normals(random, length)[:length]
-    count = int(log_uniform(random, 1, max(length / 2, 1) + 1))
+    count = int(log_uniform(random, 1.0, max(length / 2, 1) + 1.0))
     order = (int(place * length) + np.arange(length)) % length if share < 0.5 else shuffled_range(random, length)
     return np.where(np.isin(np.arange(length), order[:count]), anywhere, point)
 
 
 def _size(random: Array, context: Context) -> int:
-    return int((context.size or usual_size(context.space.length)) * log_uniform(random, 1, 3))
+    return int((context.size or usual_size(context.space.length)) * log_uniform(random, 1.0, 3.0))
 
 
 def _begin_gaussian(runs: Runs, point: Array, steps: Array | float, size: int, context: Context) -> None:
@@ -235,4 +233,4 @@ def _begin_gaussian(runs: Runs, point: Array, steps: Array | float, size: int, c
 def _begin_evolution(random: Array, runs: Runs, low: Array, high: Array, context: Context) -> None:
     runs.box = np.array([low, high - low])
     runs.members = new_members(random, context.filled(MEMBER_COUNT), len(low), 0.8)
-    runs.evolving_until = context.evaluations + int(log_uniform(random, 50, 200) * len(low))
+    runs.evolving_until = context.evaluations + int(log_uniform(random, 50.0, 200.0) * len(low))

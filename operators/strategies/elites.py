@@ -39,11 +39,13 @@ class Elites(State):
         rows = distinct_rows(points_of(joined, context), joined.violation, joined.score, NEIGHBOURLY, ALIKE, CAPACITY)
         self._hold(joined.take(rows))
         self.is_news = news[rows]
-        return np.isin(np.arange(first, first + len(found)), rows)
+        is_kept = np.zeros(len(joined), bool)
+        is_kept[rows] = True
+        return is_kept[first : first + len(found)]
 
     def keep_best(self, brood: Population) -> None:
         """For a store of one: the best of a run."""
-        row = int(np.lexsort((brood.score, brood.violation))[0] if brood.violation.any() else brood.score.argmin())
+        row = brood.best_row()
         if brood.standing(row) < ((self.violation[0], self.score[0]) if len(self) else (np.inf, -np.inf)):
             self._hold(brood.take(slice(row, row + 1)))
 

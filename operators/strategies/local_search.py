@@ -45,8 +45,8 @@ class LocalSearch(PackedStrategy):
     """Limited-memory BFGS (Nocedal, 1980) within the bounds, or SQP (Powell, 1978) within the constraints too.
 
     A descent takes forward differences, and central ones once those fail, with a stride that suits the noise.
-    Whole variables also move to neighbouring
-    values, when the real ones have settled. Descents start in turn at random and at or near the best point.
+    Whole variables also move to neighbouring values, when the real ones have settled.
+    Descents start in turn at random and at or near the best point.
     """
 
     spaces = (Box,)
@@ -78,7 +78,7 @@ class LocalSearch(PackedStrategy):
             state.own_best = min(state.own_best, brood.score[brood.violation == 0].min())
         with np.errstate(all="ignore"):
             if descent is None or values.shape[1] > len(descent.values):
-                best = np.lexsort((brood.score, brood.violation))[0]
+                best = brood.best_row()
                 descent = Descent.at(trials[best], values[best], FINE, context)
                 descent.scale = scale_at(descent.point, context.space)
                 descent.gauged = FINE if state.is_smooth else np.inf
@@ -315,10 +315,6 @@ def _take_neighbours(descent: Descent, trials: Array, values: Array, context: Co
     if (descent.point == descent.best_point).all():
         return False
     descent.forget()
-    descent.gauged, descent.widenings, descent.is_central, descent.slow_iterations = (
-        max(descent.gauged, FINE),
-        0,
-        False,
-        0,
-    )
+    descent.gauged, descent.is_central = max(descent.gauged, FINE), False
+    descent.widenings = descent.slow_iterations = 0
     return _take_slopes_again(descent)

@@ -104,8 +104,8 @@ class MixedSearch(PackedStrategy):
         if team.is_opening:
             team.model.learn(context, brood.genomes[is_in], outcomes[is_in])
             return
-        best = np.lexsort((brood.score, brood.violation))[0]
-        before = context.population.standing() if len(context.population) else (np.inf, np.inf)
+        best = brood.best_row()
+        before = context.population.standing()
         team.spent[[MODEL, CLIMBER]] += np.bincount(team.owners, minlength=len(MEMBERS))[[MODEL, CLIMBER]]
         if has_improved := brood.standing(best) < before:
             owner = team.owners[best]

@@ -63,7 +63,7 @@ class State:
         own, (numbers, others) = dict[str, Any](), cls._layout()
         for key, kinds in numbers.items():
             if prefix + key in arrays:
-                for (name, kind), number in zip(kinds.items(), arrays[prefix + key].tolist(), strict=False):
+                for (name, kind), number in zip(kinds.items(), arrays[prefix + key].ravel().tolist(), strict=False):
                     own[name] = kind(number)
         for name, kind, inner_prefix, marker in others:
             if kind is dict:

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ...base.text import counted
 from .formula import figure, figures_table, how_tested, legend, other_sizes, terms_table
 from .generic import front_charts
 from .sections import Block, Code, Section, Table
 from .table_use import left_out, percent
-from .text import counted, shortened
+from .text import shortened
 
 if TYPE_CHECKING:
     from ...islands import Result, Solution

@@ -4,9 +4,10 @@ import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
+from ...base.text import counted
 from .generic import generic_sections
 from .sections import Block, Code, Section, Table
-from .text import counted, listed, named_values, number, shortened
+from .text import listed, named_values, number, shortened
 from .variables import TERMINAL_ROWS, searched_range
 
 if TYPE_CHECKING:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ...base.text import counted
 from .sections import Block, Code, Section, Table
-from .text import counted, named_values, number, shortened
+from .text import named_values, number, shortened
 from .variables import charts_of_variables, variables_table
 
 if TYPE_CHECKING:

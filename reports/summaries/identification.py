@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ...base.spreadsheet import as_csv
-from ...base.text import printable
+from ...base.text import counted, printable
 from .references import record_name
-from .text import counted, listed
+from .text import listed
 
 if TYPE_CHECKING:
     from ...problems.enzymes.identification import Identification

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from ...base.text import counted
 from .generic import front_charts
 from .panel_trial import Facts, closest_table, known_calls, limits, shares, size_table, trial_table
 from .references import record_name, reference_blocks
 from .sections import Section, Table, terminal_text
-from .text import counted, listed, shortened
+from .text import listed, shortened
 
 if TYPE_CHECKING:
     from ...islands import Result, Solution

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ...base.text import counted
 from .references import record_name
 from .sections import Block, Table
-from .text import counted, listed
+from .text import listed
 
 if TYPE_CHECKING:
     from ...islands import Result, Solution

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...base.text import counted
 from .sections import Block, Table
-from .text import counted, listed, shortened
+from .text import listed, shortened
 
 NAMED_IN_TERMINAL = 3  # more than these are only counted
 REMARKS = {

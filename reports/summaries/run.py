@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ...base.text import counted
 from .classifier import classifier_sections
 from .features import selection_sections
 from .fit import fit_sections
@@ -12,7 +13,7 @@ from .panel import panel_sections
 from .regressor import regressor_sections
 from .sections import Code, Section, Table, terminal_text
 from .sweep import sweep_sections
-from .text import counted, json_text
+from .text import json_text
 
 if TYPE_CHECKING:
     from ...islands import Result

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...base.storage import Folder
 from ...base.storage.analysis import Analysis, analysis_of
+from ...base.text import counted
 from .ranking_table import SHOWN_IN_TERMINAL, instances_table, overview_table, ranking_table
 from .sections import Block, Section, terminal_text
-from .text import counted, json_text
+from .text import json_text
 
 if TYPE_CHECKING:
     from ..charts import Chart

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .text import counted
+from ...base.text import counted
 
 if TYPE_CHECKING:
     from ...islands import Solution

@@ -41,8 +41,3 @@ def paragraphs(*parts: str | None) -> str:
 
 def json_text(value: Any) -> str:
     return json.dumps(value, indent=2)
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 island" or "1,024 islands"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,3 +1,4 @@
+import collections
 import hashlib
 import os
 import pickle
@@ -80,3 +81,21 @@ def test_a_log_is_told_how_far_compiling_is(entry, monkeypatch, capsys):
     assert re.search(r"Still compiling kernel \d+, doubled", capsys.readouterr().err)
     assert kernels.compiling_status() == ""
     assert kernels.seconds_since_compiling() < 60
+
+
+def test_compiling_in_another_process_is_noticed(entry, monkeypatch):
+    monkeypatch.setattr(kernels._Kernel, "compiled_at", -float("inf"))
+    os.utime(entry.parent, (0, 0))
+    assert kernels.seconds_since_compiling() > 3600
+    in_new_process("-c", PROGRAM, command=[sys.executable], env=os.environ | {"NUMBA_CACHE_DIR": str(entry.parents[1])})
+    assert kernels.seconds_since_compiling() < 3600
+
+
+def first_of(pair):
+    return pair.first
+
+
+def test_a_kernel_is_compiled_anew_when_the_fields_of_its_tuple_move(entry):
+    for fields, expected in (("first second", 1.0), ("second first", 2.0)):
+        pair = collections.namedtuple("Pair", fields)(1.0, 2.0)
+        assert kernels.kernel(first_of)(pair) == expected

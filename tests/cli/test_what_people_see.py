@@ -34,29 +34,32 @@ def test_a_commands_help_has_every_sentence_whole(name):
 
 @pytest.fixture
 def line_of_progress(monkeypatch, capsys):
-    def line(compiled_ago=60, may_stop_early=False):
-        monkeypatch.setattr(display, "FIRST_LOG_SECONDS", 0)
-        monkeypatch.setattr(display, "seconds_since_compiling", lambda: compiled_ago)
+    def line(compiled_at=-60, may_stop_early=False):
+        """After 21 seconds, in the last 10 of which the run has gone from 13% to 25%."""
+        clock = SimpleNamespace(now=0)
+        monkeypatch.setattr(display, "time", SimpleNamespace(monotonic=lambda: clock.now))
+        monkeypatch.setattr(display, "seconds_since_compiling", lambda: max(clock.now - compiled_at, 0))
         best = {"mass": 12345.678, "sag": 0.0123456789, "gain": -4.123105, "cost": 1}
         progress = SimpleNamespace(
             seed=1, kind="generic", evaluations=1500, backend="local", front_size=1, best_objectives=best, workers=0,
-            fraction=0.25, seconds_left=61.7, may_stop_early=may_stop_early,
+            may_stop_early=may_stop_early,
         )  # fmt: skip
         with display.Display() as show:
-            show(progress)
-            show(progress)
+            for clock.now, progress.fraction in ((0, 0.0), (11, 0.13), (21, 0.25)):
+                show(progress)
         return capsys.readouterr().err.splitlines()[-1]
 
     return line
 
 
 def test_a_line_of_progress_has_few_digits(line_of_progress):
-    assert line_of_progress() == " 25% 1,500 evaluations; mass 12,346, sag 0.0123, gain -4.12; 0:01:02 left"
+    assert line_of_progress() == " 25% 1,500 evaluations; mass 12,346, sag 0.0123, gain -4.12; 0:01:03 left"
 
 
 def test_no_time_is_promised_that_cannot_be_known(line_of_progress):
-    assert "left" not in line_of_progress(compiled_ago=0.1)
-    assert line_of_progress(may_stop_early=True).endswith("; at most 0:01:02 left")
+    assert "left" not in line_of_progress(compiled_at=19)
+    assert line_of_progress(compiled_at=5).endswith("; 0:01:02 left")  # at the pace since then
+    assert line_of_progress(may_stop_early=True).endswith("; at most 0:01:03 left")
 
 
 @pytest.mark.parametrize("rest", ["slopes for intervals", "measuring again"])

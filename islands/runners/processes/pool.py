@@ -80,8 +80,8 @@ class ProcessPool(Pool):
         if len(self._workers) - len(idle) >= self.size:
             return False
         packed = task.parcel.packed
-        is_home_free = task.home is not None and self._workers[task.home % self.size :][:1]
-        worker = next((one for one in is_home_free or () if not one.task), None) or (idle or [self._start()])[0]
+        at_home = [one for one in idle if task.home is not None and self._workers.index(one) == task.home % self.size]
+        worker = (at_home or idle or [self._start()])[0]
         worker.task, worker.since, task.sent_as = task, math.inf, packed.key
         if worker.loaded == packed.key:
             self._begin(worker)
@@ -181,7 +181,7 @@ class ProcessPool(Pool):
         doubted, self._doubted = self._doubted, []
         for task, given in doubted:
             limit = task.time_limit or 0.0
-            if limit < first_call_seconds > given - limit:
+            if first_call_seconds > max(limit, given - limit):
                 self._waiting.appendleft(task)
             else:
                 self._answered(task, _timed_out(task, given))

@@ -56,10 +56,8 @@ def private_settings() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.callback(_reread_environment)
         token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-        on_many_hosts = os.environ.get(LOOPBACK_ONLY, "1" if sys.platform == "linux" else "0") in (
-            "1",
-            "true",
-        )
+        usual = "1" if sys.platform == "linux" else "0"
+        on_many_hosts = os.environ.get(LOOPBACK_ONLY, usual) in ("1", "true")
         stack.enter_context(_environment({**ALWAYS, **token, LOOPBACK_ONLY: "0"}))
         from ray._private import node, ray_constants
 

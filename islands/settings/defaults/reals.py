@@ -64,7 +64,7 @@ def reals_archipelago(request: Request) -> dict[str, Any]:
     if problem.is_constrained or variables <= MOST_VARIABLES:
         first, *later = recipes if problem.is_constrained else (MODEL._asdict(), *recipes)
         recipes = [first, *(recipe | {"after": FIRST_ALONE * variables} for recipe in later)]
-    if request.islands:
+    if request.islands:  # a single one
         recipes = [{"strategy": "local_search" if problem.equalities else "cma_es"}]
     return {
         "islands": len(recipes),

@@ -89,12 +89,6 @@ def uniform_points(random: Array, count: int, length: int) -> Array:
 
 
 @kernel
-def logarithm(value: float) -> float:
-    """For Python code, since the last bit of `math.log` differs between machines."""
-    return log(value)
-
-
-@kernel
 def log_uniform(random: Array, low: float, high: float) -> float:
     """A draw whose logarithm is uniform."""
     return low * exp(uniform(random) * log(high / low))

@@ -6,9 +6,9 @@ from ....base.arrays import Array
 from ....base.kernels import kernel
 from ....problems.compiled.maths import exp, log
 from ....problems.compiled.random import uniform
+from ....problems.compiled.scalars import logarithm
 from ....problems.spaces.numeric import Box
 from ....problems.spaces.unit_cube import LOG_REAL, REAL, WHOLE
-from .cube import logarithm
 from .matrices import dot, factorise, solve
 from .quadratic_step import constrain, newton_step
 

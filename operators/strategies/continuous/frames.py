@@ -51,7 +51,7 @@ def scale_at(point: Array | None, space: Box) -> float:
 def frame_of(scale: float, space: Box) -> Frame:
     zero = zero_of(space)
     sides = np.where(np.isnan(zero), 1.0, scale)
-    return Frame(np.clip(np.nan_to_num(zero) - sides / 2, 0, 1 - sides), sides, scale)
+    return Frame(np.minimum(np.fmax(zero - sides / 2, 0), 1 - sides), sides, scale)
 
 
 def drawn_frame(random: Array, context: Context) -> Frame:

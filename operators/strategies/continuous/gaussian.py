@@ -15,10 +15,10 @@ from ....problems.compiled.lane_maths import cos, sin
 from ....problems.compiled.lanes import FLOATS, load, square_root, store
 from ....problems.compiled.maths import exp
 from ....problems.compiled.random import draw_exponentials, random_word
+from ....problems.compiled.scalars import logarithm
 from ....problems.spaces.unit_cube import value_at
 from ...ranking.ordering import best_first
 from ..state import State, new_record, record_of
-from .cube import logarithm
 from .matrices import add_rows, add_scaled, factorise, inner
 from .progress import is_spent, new_watch
 

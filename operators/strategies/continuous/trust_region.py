@@ -61,7 +61,7 @@ def propose(
     while first < len(trials) and region.opened < 2 * length:
         at = int(region.opened) % length
         side = 1.0 if region.opened < length else -1.0
-        add_scaled(step, -1.0, step)
+        add_scaled(step, -1.0, step)  # to zero
         step[at] = side * region.radius * (1.0 if 0 <= centre[at] + side * region.radius <= 1 else -0.5)
         _place(centre, step, trials[first])
         first, region.opened = first + 1, region.opened + 1
@@ -236,12 +236,8 @@ def _probe(
 def _step(gradient: Array, curvature: Array, centre: Array, radius: float, step: Array) -> None:
     """The model's lowest point within the radius, by bisection on the damping. Variables that leave the cube stop."""
     length = len(step)
-    damped, upper, trial, held = (
-        np.empty((length, length)),
-        np.empty((length, length)),
-        np.empty(length),
-        np.zeros(length),
-    )
+    damped, upper = np.empty((length, length)), np.empty((length, length))
+    trial, held = np.empty(length), np.zeros(length)
     largest = np.sqrt(dot(gradient, gradient)) / radius + 1e-300
     for at in range(length):
         largest += np.sqrt(dot(curvature[at], curvature[at]))

@@ -103,8 +103,8 @@ def _scattered(random: Array, genomes: Array, relevance: Array, space: Box) -> A
 def _predicted(
     process: Process, count: int, points: Array, centre: Array, scales: Array, bounds: Array, goals: int
 ) -> tuple[Array, Array, Array]:
-    """At whole blocks of points: the objectives' means and deviations, and the violation that is feared."""
-    means, deviations, excess = np.empty((len(points), goals)), np.empty((len(points), goals)), np.zeros(len(points))
+    """At whole blocks of points: the (goals, n) means and deviations, and the violation that is feared."""
+    means, deviations, excess = np.empty((goals, len(points))), np.empty((goals, len(points))), np.zeros(len(points))
     places, cross = np.empty((len(centre), BLOCK), np.float32), np.empty((CAPACITY, BLOCK), np.float32)
     moments = np.empty((MOST_OUTPUTS + 1, BLOCK), np.float32)
     for first in range(0, len(points), BLOCK):
@@ -117,7 +117,7 @@ def _predicted(
                 mean = moments[output, column]
                 deviation = np.sqrt(moments[len(bounds), column] * process.variances[output])
                 if output < goals:
-                    means[first + column, output], deviations[first + column, output] = mean, deviation
+                    means[output, first + column], deviations[output, first + column] = mean, deviation
                 else:
                     excess[first + column] += max(mean + CAUTION * deviation - bounds[output], 0.0)
     return means, deviations, excess
@@ -125,19 +125,21 @@ def _predicted(
 
 @kernel
 def _most_gainful(hopes: Array, excess: Array, front: Array, units: Array, count: int) -> Array:
-    """In turn, the row whose least lead over the front and the earlier rows is greatest."""
-    gains, chosen = np.empty(len(hopes)), np.empty(count, np.int64)
-    for row in range(len(hopes)):
-        gains[row] = -1e6 - excess[row] if excess[row] else np.inf
+    """In turn, the column of `hopes` whose least lead over the front and the earlier choices is greatest."""
+    gains, leads, chosen = np.empty(len(excess)), np.empty(len(excess)), np.empty(count, np.int64)
+    for child in range(len(gains)):
+        gains[child] = -1e6 - excess[child] if excess[child] else np.inf
     for turn in range(len(front) + count):
-        if turn < len(front):
-            rival = front[turn]
-        else:
-            best = chosen[turn - len(front)] = gains.argmax()
-            rival, gains[best] = hopes[best], -np.inf
-        for row in range(len(hopes)):
-            lead = -np.inf
-            for goal in range(len(units)):
-                lead = max(lead, (rival[goal] - hopes[row, goal]) / units[goal])
-            gains[row] = min(gains[row], lead)
+        best = -1 if turn < len(front) else gains.argmax()
+        if best >= 0:
+            chosen[turn - len(front)], gains[best] = best, -np.inf
+        for child in range(len(gains)):
+            leads[child] = -np.inf
+        for goal in range(len(units)):
+            rival, unit = front[turn, goal] if best < 0 else hopes[goal, best], units[goal]
+            for child in range(len(gains)):
+                lead = (rival - hopes[goal, child]) / unit
+                leads[child] = lead if lead > leads[child] else leads[child]
+        for child in range(len(gains)):
+            gains[child] = leads[child] if leads[child] < gains[child] else gains[child]
     return chosen
