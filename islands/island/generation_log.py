@@ -70,7 +70,8 @@ class GenerationLog:
 
     def room(self, size: int) -> int:
         """How many rounds of this size `add_filled_in` should take at once; 0 at the end of the job."""
-        return min(max(1, self._batch_genomes // size), len(self.rows) - len(self.generations))
+        whole_batch = -(-self._batch_genomes // size)  # which is then sifted as it is, without a copy
+        return min(whole_batch, len(self.rows) - len(self.generations))
 
     def add_filled_in(self, generations: range, broods: Brood) -> None:
         """Note equal rounds whose rows and operator counts the caller has written."""

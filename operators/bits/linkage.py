@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel
+from ...base.kernels import kernel, subroutine
 from ...problems.compiled.bitwise import bit_mask, count_ones, is_set
 from ...problems.compiled.maths import log
 from ...problems.compiled.random import below
@@ -50,7 +50,7 @@ def linkage_tree(random: Array, genomes: Array, length: int) -> Array:
     return take_rows(masks, order_by(-tightness)[: (tightness >= 0).sum()])
 
 
-@kernel
+@subroutine
 def _likeness(genomes: Array, length: int, first: int) -> tuple[Array, Array]:
     """The places that vary, from `first` on, and for each pair their mutual information over their joint entropy."""
     total, count = len(genomes), 0

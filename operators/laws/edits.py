@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, subroutine
 from ...problems.compiled.maths import exp
 from ...problems.compiled.random import below, uniform
 from ...problems.laws.judge import Judge
@@ -85,7 +85,7 @@ def _between(random: Array, low: float, high: float) -> float:
     return exp(low + (high - low) * uniform(random))
 
 
-@kernel
+@subroutine
 def _look_at(space: Workspace, count: int, material: Material) -> tuple[float, float, float, float]:
     """The mean, standard deviation, least and greatest value of the last subtree."""
     program, links, work, cases = space.program, space.links, space.work, material.cases
@@ -114,7 +114,7 @@ def _add_variable(random: Array, program: Array, count: int, material: Material)
     return set_node(program, count, VARIABLE, float(below(random, len(material.table) - 2)), 1.0, 0.0)
 
 
-@kernel
+@subroutine
 def _wrap(random: Array, space: Workspace, count: int, function: int, material: Material) -> int:
     """Make the last subtree the argument of a function."""
     program, kind, top = space.program, function & 255, count - 1
@@ -155,7 +155,7 @@ def _wrap(random: Array, space: Workspace, count: int, function: int, material: 
     return set_node(program, count, kind, detail, 1.0, 0.0)
 
 
-@kernel
+@subroutine
 def _add_novelty(random: Array, space: Workspace, count: int, donor: Array, material: Material) -> int:
     """Append a variable, two of them joined, or a subtree of the `donor`; at times inside a function or two."""
     program, draw = space.program, uniform(random)
@@ -181,7 +181,7 @@ def _add_novelty(random: Array, space: Workspace, count: int, donor: Array, mate
     return count
 
 
-@kernel
+@subroutine
 def edit(random: Array, parent: Array, donor: Array, space: Workspace, old: Array, material: Material) -> int:
     """Write a child of the skeleton `parent` to `space.program`, and return its nodes, or 0 if nothing came of it.
 

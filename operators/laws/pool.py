@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from ...problems.compiled.random import below, scramble, uniform
 from ...problems.laws.judge import priced
 from ...problems.laws.poles import has_pole
@@ -75,7 +75,7 @@ def _rival(facts: Array, shelf: int, error: float, shape: float) -> int:
     return worst
 
 
-@kernel
+@subroutine
 def _draw(random: Array, pool: Pool, from_best: float) -> Array:
     """A skeleton, or no nodes if the places drawn were empty. The smaller and the better are likelier."""
     facts = pool.facts

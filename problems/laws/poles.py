@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, subroutine
 from ..compiled.random import generator, random_state
 from ..spaces.trees.nodes import ABS, ADD, COS, EXPONENTIAL, LN, MUL, POW, QUOTIENT, ROOT, SIN, SQUARE, SUB
 from ..spaces.trees.programs import BLOCK, FACTOR, SLOT, kind_of, link, load_tree, run_block, table_of
@@ -56,7 +56,7 @@ def _divisor_of(program: Array, links: Array, node: int) -> int:
     return int(links[node, 1] if kind == QUOTIENT else links[node, 0] if kind == LN or is_negative_power else -1)
 
 
-@kernel
+@subroutine
 def has_pole(tree: Array, probes: Array, program: Array, links: Array, work: Array, own: int) -> bool:
     """Whether a divisor reaches or nears zero at any probe, or the tree is undefined between two rows.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from ..compiled.lane_maths import Floats, clamp, exp, log
 from ..compiled.lanes import FLOATS, if_above, load, magnitude, repeat, square_root, store, total
 from ..compiled.maths import log as precise_log
@@ -60,7 +60,7 @@ def _at(slot: int) -> int:
     return (LEFT_ROWS + slot) * SLOT
 
 
-@kernel
+@subroutine
 def _fill_slots(
     features: Array, cuts: Array, weight: Array, start: int, count: int,
     codes: Array, slots: int, centres: Array, work: Array,
@@ -213,7 +213,7 @@ def assess(
     return found
 
 
-@kernel
+@subroutine
 def gather_moments(
     model: Array, terms: int, codes: Array, slots: int, loss: int, own_class: int,
     features: Array, target: Array, weight: Array, shift: float, rivals: Array, cuts: Array,

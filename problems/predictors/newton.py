@@ -7,7 +7,7 @@ Hessian then gives what a candidate term would gain, without another pass over t
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, kernel, subroutine
 from ..compiled.cholesky import reduce_row, substitute_forward
 from ..spaces.terms import MAX_FACTORS, MAX_TERMS, STRIDE, sort_terms, term_choices, term_size
 from .moments import GRADIENT, HESSIAN, LEFT_ROWS, PLAIN_SUMS, centred_intercept, copy_terms, gather_moments, variance
@@ -104,7 +104,7 @@ def _repeats_a_term(sums: Array, squares: Array, active: Array, count: int) -> b
     return repeats
 
 
-@kernel
+@subroutine
 def _quadratic(
     parent: Array,
     terms: int,
@@ -151,7 +151,7 @@ def _extend(sums: Array, diagonal: Array, pull: Array, active: Array, row: int, 
     return True
 
 
-@kernel
+@subroutine
 def _factorise(
     sums: Array, diagonal: Array, pull: Array, active: Array, count: int, factor: Array, solution: Array
 ) -> int:
@@ -163,7 +163,7 @@ def _factorise(
     return kept
 
 
-@kernel
+@subroutine
 def _solve(
     sums: Array, diagonal: Array, pull: Array, active: Array, count: int, factor: Array, solution: Array, sign: int
 ) -> int:

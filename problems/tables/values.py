@@ -1,6 +1,7 @@
 """Reading new rows by the columns of a trained model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,8 @@ def read_values(
                 wanted = f"a date in the order {dates}" if dates else "a date written as in training"
                 remedy = "Correct the cell, leave it blank, or give this table's order: --dates dmy, mdy or ymd."
             raise unreadable_cell(table, name, parsed.unreadable[0], wanted, remedy)
+        if column.dates == "ymd" and not dates:
+            _refuse_year_first(table, name, column, parsed.values)
         values[column.name] = parsed.values
     return values
 
@@ -120,15 +123,32 @@ def doubtful_dates(table: Table, columns: Sequence[Column], values: Values) -> l
         if not (isinstance(column, NumberColumn) and column.dates):
             continue
         cells, days = table.columns[table.find(column.name)], values[column.name]
-        for order in sorted(set(possible_orders(folded(cells))) - {column.dates, "ymd"}):
-            other = parse_dates(cells, order, column.first_year, column.zone)
-            if not len(other.unreadable) and len(rows := np.flatnonzero(np.abs(other.values - days) > 0)):
-                notes.append(
-                    f"{column.name!r} was read in the order of training, so that {cells[rows[0]].as_py()!r} is "
-                    f"{date_text(days[rows[0]])}. If this table has another order, give it, as in --dates {order}."
-                )
-                break
+        for order, _, row in islice(_other_readings(cells, column, days), 1):
+            notes.append(
+                f"{column.name!r} was read in the order of training, so that {cells[row].as_py()!r} is "
+                f"{date_text(days[row])}. If this table has another order, give it, as in --dates {order}."
+            )
     return notes
+
+
+def _other_readings(cells: pa.ChunkedArray, column: NumberColumn, days: Array) -> Iterator[tuple[str, Array, int]]:
+    """Each order that fits every cell and gives other days, with those and the first row that differs."""
+    for order in sorted(set(possible_orders(folded(cells))) - {column.dates, "ymd"}):
+        other = parse_dates(cells, order, column.first_year, column.zone)
+        if not len(other.unreadable) and len(rows := np.flatnonzero(np.abs(other.values - days) > 0)):
+            yield order, other.values, int(rows[0])
+
+
+def _refuse_year_first(table: Table, name: str, column: NumberColumn, days: Array) -> None:
+    """Training on 2022-05-01 says nothing of 01/05/22. Only dates that then lie nearest to its own keep its order."""
+    low, high = column.usual or (column.fill, column.fill)
+    for order, other, row in _other_readings(table.columns[name], column, days):
+        as_trained, otherwise = (np.nansum(np.abs(one - one.clip(low, high))) for one in (days, other))
+        if otherwise < as_trained:
+            raise SkerryError(
+                f"{table.place(row)}: {table.columns[name][row].as_py()!r} in the column {name!r} could be "
+                f"{date_text(other[row])} or {date_text(days[row])}. Give the table's order, as in --dates {order}."
+            )
 
 
 def unreadable_cell(table: Table, name: str, row: int, wanted: str, remedy: str) -> SkerryError:

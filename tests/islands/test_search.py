@@ -2,11 +2,12 @@
 
 import itertools
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import assert_same_run, dominates, one_max, trade_off, zeros
+from helpers import assert_same_run, dominates, one_max, sphere, trade_off, zeros
 
 from skerry import Bits, Problem, SkerryError, evolve, open_run
 from skerry.islands.coordinator import schedule
@@ -138,6 +139,11 @@ def test_seeded_solutions_join_the_first_population():
 def test_stopping(limits, reason, generations):
     result = evolve(one_max(8), seed=1, strategy="generational", population=10, **limits)
     assert (result.stopped_by, result.generations) == (reason, generations)
+
+
+def test_a_run_file_of_an_earlier_format_needs_no_problem():
+    Path("run.toml").write_text("format = 2\nseed = 3\nevaluations = 50\n", encoding="utf-8")
+    assert evolve(sphere(), run_file="run.toml").evaluations == 50
 
 
 def test_a_stop_by_time_is_repeated_by_its_run_file():

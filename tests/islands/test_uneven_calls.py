@@ -17,6 +17,10 @@ from helpers import COMMAND, assert_same_run, distance, one_max, skerry, sphere,
 from skerry import FitnessError, Integers, Problem, Reals, Strategy, evolve, open_run, resume
 from skerry.islands.runners.placement import Placement
 from skerry.islands.runners.pool import Cause, Failure, Pool
+from skerry.operators import Context
+from skerry.operators.population import NOBODY
+from skerry.operators.strategies.elite_restarts import EliteRestarts
+from skerry.problems.compiled.random import random_state
 from skerry.reports.summaries.run import heading
 
 SPACE = sphere().space
@@ -190,3 +194,11 @@ def test_a_batch_that_the_user_gave_changes_only_when_they_give_another():
     kept = Clockwork(16).do(resume, "run", sphere(), evaluations=400)
     assert_same_run(kept, evolve(sphere(), seed=1, evaluations=400, batch=4))
     assert resume("run", sphere(), evaluations=600, batch=9).settings["later_batches"] == [[kept.generations + 1, 9]]
+
+
+def test_an_opening_cma_es_does_not_go_on_with_a_single_row():
+    strategy, random = EliteRestarts(), random_state(1)
+    context = Context(problem=sphere(), size=0, population=NOBODY, memory={}, weights=np.ones(1), island=1, islands=32)
+    count = len(strategy.ask(random, context))
+    assert count > 4
+    assert not strategy.can_go_on(np.arange(count) == 0, context)

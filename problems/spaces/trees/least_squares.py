@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ...compiled.double_maths import log
 from ...compiled.lanes import DOUBLES, aligned_doubles, if_above, load, magnitude, repeat_double, store, total
 from .nodes import NUMBER, number_node
@@ -67,7 +67,7 @@ class Workspace(NamedTuple):
         )
 
 
-@kernel
+@subroutine
 def squared_error(
     program: Array, links: Array, count: int, table: Array, cases: int, work: Array, own: int, bar: float
 ) -> float:

@@ -17,7 +17,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ....base.arrays import Array
-from ....base.kernels import inline, kernel
+from ....base.kernels import inline, kernel, subroutine
 from ...compiled.double_maths import Doubles, exp, finite, log, power, tanh, wave
 from ...compiled.lanes import DOUBLES, aligned_doubles, if_above, load, magnitude, repeat_double, square_root, store
 from .nodes import (
@@ -218,7 +218,7 @@ def _other_function(kind: int, x: Doubles, y: Doubles, z: Doubles) -> Doubles:
     return (if_above(x, 0.0, y, z) if kind == IF else if_above(x, 0.0, 0.0, 1.0)) + undefined
 
 
-@kernel
+@subroutine
 def differentiate_block(program: Array, links: Array, count: int, cases: int, work: Array, own: int) -> None:
     """Reverse-mode differentiation, after `run_block`.
 

@@ -49,9 +49,12 @@ def test_new_rows_may_have_their_dates_in_another_order(training):
     model = load_model(run([day.strftime(training) for day in DAYS]))
     rows = {"it": ["01/05/22", "04/05/21"], "noise": [0, 0]}
     assert model.predictions(rows, dates="dmy")["prediction"].to_pylist() == ["yes", "no"]
-    with pytest.warns(UserWarning, match="training") as notes:
-        model.predictions(rows)
-    assert re.search(r"'01/05/22' is 20.* --dates dmy", str(notes[0].message))
+    if training.startswith("%Y"):  # which says nothing of these
+        with pytest.raises(SkerryError, match=r"'01/05/22' .* could be 2022-05-01 or 2001-05-22.* --dates dmy"):
+            model.predictions(rows)
+    else:
+        with pytest.warns(UserWarning, match="'01/05/22' is 2022-01-05.* --dates dmy"):
+            model.predictions(rows)
     with pytest.raises(SkerryError, match="--dates dmy, mdy or ymd"):
         model.predictions({"it": ["25/05/2022"], "noise": [0]})
 
