@@ -45,7 +45,7 @@ def trials(name):
     for seed in range(5):
         training, test = train_test_split(np.arange(len(labels)), test_size=0.3, stratify=labels, random_state=seed)
         trial = {}
-        for label, model in models(seed).items():
+        for label, model in list(models(seed).items())[: 2 if harness.IS_QUICK else None]:
             rows = frame.iloc if label == "Skerry" else numbers
             seconds = harness.cpu_seconds(model.fit, rows[training], labels[training])[1]
             trial[label] = 100 * np.mean((model.predict(rows[test]) > 0.5) == labels[test])

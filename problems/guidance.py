@@ -42,6 +42,8 @@ class Change(NamedTuple):
 class FitsTerms(ABC):
     """A problem on sums of terms that can fit their weights."""
 
+    hints: Array  # models whose terms are worth trying
+
     @abstractmethod
     def fitted(self, models: Array) -> Array:
         """The models with their best weights."""

@@ -80,7 +80,8 @@ class MutateTerm(AddTerm):
 
 def _children(random: Array, parents: Array, context: Context, move: int, candidates: int) -> Array:
     assert isinstance(context.problem, FitsTerms)
-    space, donors = context.space, context.population.genomes.reshape(-1, WIDTH)
+    space = context.space
+    donors = np.concatenate([context.population.genomes.reshape(-1, WIDTH), context.problem.hints])
     formulas = parents.reshape(-1, WIDTH)
     change = _propose(random, formulas, space.formulas, donors, move, candidates, space.cuts, space.max_size)
     return context.problem.best_children(parents, Change(*change))

@@ -110,7 +110,8 @@ class SumOfTerms(TermsSearch):
         """
         usual, features = settings["generations"], len(self.scales)
         return {
-            "population": 8,
+            # Few rows leave time for more children, which a product of three columns needs in order to be found.
+            "population": min(max(20_000 // self.searched, 8), 20),
             "generations": max(usual // 4, 120, min(usual, features)),
             "least_gain": 0.01,
             "mutation": moves(candidates=48),

@@ -13,6 +13,7 @@ from .effects import TermValues
 from .losses import Rows
 from .moments import weight_penalty
 from .options import FormulaOptions
+from .pairs import clear_pairs
 from .predictor import Predictor
 from .prices import CHOICE_PRICE, ChancePrices
 from .task import Task
@@ -52,6 +53,7 @@ class TermsSearch(Predictor, FitsTerms):
         super().__init__(space, ("loss", "size"), features, task, name)
         self.rows = self.rows_of(training, self.scales, chosen)
         self.test_rows = self.rows_of(test, self.scales, search_sample(test, options.search_rows))
+        self.hints = clear_pairs(self.rows, space.cuts) if formulas == 1 else np.zeros((0, WIDTH))
         self.searched = min(len(training), options.search_rows)
         # Losses count as if over every training row, so that the search's and the published ones compare.
         self.to_all_rows = len(training) / self.searched

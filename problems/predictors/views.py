@@ -21,7 +21,7 @@ class OneSign(View, FitsTerms):
 
     def __init__(self, common: TermsSearch, sign: int) -> None:
         super().__init__(common, common.space)
-        self.sign = sign
+        self.sign, self.hints = sign, common.hints
 
     def to_common(self, genomes: Array) -> Array:
         return genomes

@@ -130,3 +130,10 @@ def test_recalled_scores_of_many_classes_are_those_of_a_fresh_start(monkeypatch)
 def test_a_label_that_pandas_wrote_for_a_blank_is_no_class():
     table = saved_columns({"x": np.arange(30) / 7, "y": ["a", "b", "<NA>"] * 10})
     assert set(load_problem("classify", table=table, target="y").dataset.classes) == {"a", "b"}
+
+
+@pytest.mark.parametrize("middle", [0, 5])
+def test_two_columns_that_tell_only_together_are_found_among_hundreds(middle):
+    x = np.random.default_rng(0).normal(size=(1600, 400)) + middle
+    y = (x[:, 7] > middle) == (x[:, 321] > middle)
+    assert FormulaClassifier(random_state=0).fit(x[:600], y[:600]).score(x[600:], y[600:]) > 0.9
