@@ -11,7 +11,7 @@ def printable(text: str) -> str:
 
 def tell(news: str) -> None:
     """A side remark, which stays out of a command's result."""
-    print(news, file=sys.stderr)
+    print(printable(news), file=sys.stderr)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from ..base.text import printable
+from ..base.text import tell
 
 MISTAKE, FAILURE = 2, 1
 
@@ -37,5 +37,5 @@ def explained(command: Callable[..., str | None]) -> Callable[..., None]:
 
 
 def _leave(message: str, status: int) -> NoReturn:
-    print(printable(message), file=sys.stderr)
+    tell(message)
     raise typer.Exit(status)

@@ -1,12 +1,12 @@
 """The commands for parameter studies."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 from typer import Argument, Context, Exit, Option
 
+from ..base.text import tell
 from ..reports.summaries.run import summary_of
 from ..reports.summaries.study import study_summary
 from ..reports.summaries.text import json_text
@@ -69,7 +69,7 @@ def study(
     size = size_of(file, **asked)
     if dry_run:
         return json_text(asdict(size)) if as_json else str(size)
-    print(size, file=sys.stderr)
+    tell(str(size))
     with Display() as display:
 
         def show(progress: StudyProgress) -> None:

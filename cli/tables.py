@@ -1,7 +1,6 @@
 """The commands for tables: formulas and feature selection."""
 
 import json
-import sys
 import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from ..base.text import tell
 from ..reports.summaries.run import summary_of
 from .options import RunFolder, Search, spread
 
@@ -131,7 +131,7 @@ def predict(
             table, explain=explain, interval=interval, sheet=sheet, decimal=decimal, dates=dates, encoding=encoding
         )
     for note in notes:
-        print(f"Note: {note.message}", file=sys.stderr)
+        tell(f"Note: {note.message}")
     return table_as_csv(found)
 
 
@@ -176,6 +176,6 @@ def _checked(result: "Result", folds: int | None, search: Search) -> "Result":
 
     how = {"backend": search.backend, "address": search.address}
     if folds:
-        print(f"Repeating the search for {folds} folds.", file=sys.stderr)
+        tell(f"Repeating the search for {folds} folds.")
         result = cross_validate(result, folds, **how)
     return refit_without_deciding_columns(result, **how)

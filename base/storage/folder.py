@@ -150,7 +150,7 @@ class Folder:
 
     def write_json(self, name: str, value: Any) -> None:
         """Make or replace a JSON file."""
-        self.write(name, (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode())
+        self.write(name, json_bytes(value))
 
     def write_table(self, name: str, table: pa.Table) -> None:
         """Make or replace a Parquet file."""
@@ -263,6 +263,11 @@ class DamagedFile(StorageError):
 def part_name(table: str, number: int) -> str:
     """Where a part of a growing table is kept."""
     return f"{table}/part-{number:07d}.parquet"
+
+
+def json_bytes(value: Any) -> bytes:
+    """A value as a JSON file that people can read."""
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def parquet_bytes(table: pa.Table, compression: str = "snappy") -> bytes:

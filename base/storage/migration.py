@@ -17,7 +17,7 @@ import tomli_w
 
 from ..errors import SkerryError
 from .checks import journal_entries, journal_line, manifest_digest, problem_key, short_digest
-from .folder import FORMAT, DamagedFile, Folder, StorageError, parquet_bytes
+from .folder import FORMAT, DamagedFile, Folder, StorageError, json_bytes, parquet_bytes
 
 Document = dict[str, Any]
 
@@ -196,12 +196,12 @@ def _upgraded_files(folder: Folder) -> dict[str, bytes]:
             document = folder.read_json(name)
             if document["format"] < FORMAT:
                 change(document, document["format"])
-                files[name] = _as_json(document)
+                files[name] = json_bytes(document)
 
     def with_about(summary: Document, stored_format: int) -> None:
         about = folder.read_json("problem.json")
         _upgrade_result(summary, about, stored_format)
-        files["problem.json"] = _as_json(about)
+        files["problem.json"] = json_bytes(about)
 
     name = _problem_name(folder)
     upgrade("summary.json", with_about)
@@ -268,7 +268,3 @@ def _unless_damaged() -> Iterator[None]:
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         if isinstance(error, StorageError) and not isinstance(error, DamagedFile):  # that may pass
             raise
-
-
-def _as_json(document: Document) -> bytes:
-    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()

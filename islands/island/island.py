@@ -16,7 +16,7 @@ from ..settings.plan import Plan
 from .compiled_loop import run_compiled
 from .generation_log import FAILED, GenerationLog
 from .late import LATE, Late, Leeway, Partial, sorted_out
-from .messages import NOISE, RESTING, Failure, IslandState, Job, Migrants, Paid, Report, Request
+from .messages import NOISE, RESTING, FailedGenome, IslandState, Job, Migrants, Paid, Report, Request
 
 Work = Generator[Request, Evaluation | Partial, Report]
 
@@ -55,7 +55,7 @@ class _Island:
         self.late = Late.within(before.memory)
         self.leeway = Leeway(recipe.strategy, self.context, self.late, plan.run.seed)
         self.log = GenerationLog(plan, recipe, self.context, job, len(self.late.numbers))
-        self.failures: list[Failure] = []
+        self.failures: list[FailedGenome] = []
         self.paid: list[Paid] = []
         self.is_cut_short, self.wanted = False, 0
         self.repeated: Population | None = None  # whose genome the next round evaluates again
@@ -210,7 +210,7 @@ class _Island:
         problem, errors = self.context.problem, brood.evaluation.errors
         for row, error in sorted(errors.items()) if errors else ():
             solution = problem.text(problem.space.decode(brood.genomes[row : row + 1])[0])
-            self.failures.append(Failure(generation, self.job.island, solution, error))
+            self.failures.append(FailedGenome(generation, self.job.island, solution, error))
 
     def _change_recipe(self) -> None:
         """Recipes that take turns each keep their own state, which the last one's population joins as migrants."""

@@ -98,7 +98,7 @@ class Request:
     is_repeat: bool = False  # whether it measures known genomes again, so that no cache may answer
 
 
-class Failure(NamedTuple):
+class FailedGenome(NamedTuple):
     """An evaluation that raised, timed out or returned no number."""
 
     generation: int
@@ -127,7 +127,7 @@ class Report:
     best: Archive
     kept: Array  # per arrived migrant
     failed: int  # evaluations that raised, timed out or gave NaN
-    failures: list[Failure]
+    failures: list[FailedGenome]
     evaluated: list[Evaluated]
     is_cut_short: bool  # its evaluations were called off
     wanted: int  # the cap under which it would have gone on, if it has met its own; else 0

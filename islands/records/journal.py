@@ -20,7 +20,7 @@ from ...problems import Evaluation
 from ...problems.per_genome import COSTLY_SECONDS
 from ..island.caller import Piece
 
-PIECE_SECONDS = 0.1  # from which cheap evaluations together are worth a line
+WORTH_A_LINE_SECONDS = 0.1  # of cheap evaluations together
 REMOTE_SECONDS = 0.2  # and in an object store, a file
 SYNC_SECONDS = 0.2  # the most work that a crash of the whole machine may cost
 FILE_ROWS, FILE_BYTES = 1000, 2**22
@@ -70,7 +70,7 @@ class FolderJournal:
 
     def write(self, piece: Piece, evaluation: Evaluation) -> None:
         seconds = float(evaluation.durations.sum())
-        is_costly = evaluation.longest >= COSTLY_SECONDS or seconds >= PIECE_SECONDS
+        is_costly = evaluation.longest >= COSTLY_SECONDS or seconds >= WORTH_A_LINE_SECONDS
         if (is_costly or self._cached) and (self.folder.is_local or seconds >= REMOTE_SECONDS):
             self.costly += is_costly * len(piece)
             self.append([(piece, evaluation)])

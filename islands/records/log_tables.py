@@ -11,7 +11,7 @@ from ...base.arrays import Array
 from ..coordinator.state import Segment
 from ..island.archive import OUTSIDE_THE_SEARCH
 from ..island.generation_log import log_columns
-from ..island.messages import Evaluated, Failure, Migrants
+from ..island.messages import Evaluated, FailedGenome, Migrants
 from ..runners.runner import Recovery
 from ..settings.plan import Plan
 from .evaluations import evaluations_table
@@ -51,7 +51,7 @@ class LogRows:
         self._evaluations_to_record = evaluations_to_record
         self._rounds: list[_Rounds] = []
         self._arrivals: list[_Arrival] = []
-        self._failures: list[Failure] = []
+        self._failures: list[FailedGenome] = []
         self._evaluated: list[tuple[int, Evaluated]] = []
 
     def add(self, segment: Segment) -> None:

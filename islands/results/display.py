@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from ...base.kernels import compiling_status, seconds_since_compiling
-from ...base.text import printable
+from ...base.text import printable, tell
 from .progress import Progress, Watcher
 
 LIVE_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.1, 2.0, 10.0
@@ -29,7 +29,7 @@ class Display(contextlib.ExitStack):
     def __call__(self, progress: Progress) -> None:
         if self._due is None:
             work = "Sweeping" if progress.kind == "sweep" else "Searching"
-            print(f"{work} with seed {progress.seed}.", file=sys.stderr)
+            tell(f"{work} with seed {progress.seed}.")
         if self._due is None or time.monotonic() >= self._due:
             self.show(_status(progress), progress.fraction, progress.may_stop_early)
 
@@ -46,7 +46,7 @@ class Display(contextlib.ExitStack):
         elif self._due is None:
             wait = FIRST_LOG_SECONDS
         else:
-            print(status if fraction is None else f"{fraction:4.0%} {status}", file=sys.stderr)
+            tell(status if fraction is None else f"{fraction:4.0%} {status}")
             wait = LOG_SECONDS
         self._due = time.monotonic() + wait
 

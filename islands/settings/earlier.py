@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ import pyarrow as pa
 from ...base.arrays import Array
 from ...base.errors import SkerryError
 from ...base.tables import as_lists
+from ...base.text import tell
 from ...problems import Choice, Evaluation, Problem, Variables
 from ...problems.assessment import assess_constraints, complete
 
@@ -125,7 +125,7 @@ def _variable_columns(table: "EarlierTable", names: list[str], measured: list[st
                 "pass the table of evaluations without that column."
             )
     elif unused:
-        print(f"These columns of earlier are not used: {', '.join(unused):.300}.", file=sys.stderr)
+        tell(f"These columns of earlier are not used: {', '.join(unused):.300}.")
     return dict(zip(names, found, strict=True))
 
 
@@ -140,5 +140,5 @@ def _packed(table: "EarlierTable", solutions: list[Any], problem: Problem) -> tu
     if not packed:
         raise SkerryError(f"earlier holds no solution of this problem. {complaint or 'It has no rows.'}")
     if left_out := len(solutions) - len(packed):
-        print(f"Left out {left_out:,} earlier evaluations that lie outside this space. {complaint}", file=sys.stderr)
+        tell(f"Left out {left_out:,} earlier evaluations that lie outside this space. {complaint}")
     return list(packed), np.concatenate(list(packed.values()))

@@ -91,12 +91,10 @@ class CmaEs(PackedStrategy):
         if state.is_small:
             sigma *= log_uniform(random, SHORTEST, 1.0)
             leader = None if state.small_runs % 2 else leading_point(context)
-            point = frame.corner + frame.sides * point if leader is None else leader
+            point = frame.at(point) if leader is None else leader
         else:
             size = grown(size, GROWTH, state.large_runs, LARGEST_GROWTH, length)
-            point = (
-                frame.corner + frame.sides * (0.1 + 0.8 * point) if state.large_runs else first_point(random, context)
-            )
+            point = frame.at(0.1 + 0.8 * point) if state.large_runs else first_point(random, context)
         is_diagonal = length > MOST_CORRELATED if self.diagonal is None else self.diagonal
         return new_gaussian(point, sigma * frame.sides, context.filled(size), is_diagonal, whole_steps(context.space))
 

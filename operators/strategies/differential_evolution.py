@@ -76,7 +76,7 @@ class DifferentialEvolution(PackedStrategy):
         size = context.size or min(max(FEWEST_MEMBERS, 3 * length), MOST_MEMBERS)
         run = new_members(random, context.filled(grown(size, GROWTH, runs, LARGEST_GROWTH, length)), length, self.rate)
         if (frame := drawn_frame(random, context)).scale < 1:
-            run.points[TRIALS] = frame.corner + frame.sides * run.points[TRIALS]
+            run.points[TRIALS] = frame.at(run.points[TRIALS])
         if not runs and context.evaluations and (leader := leading_point(context)) is not None:
             run.points[TRIALS, 0] = leader  # the user's `initial`
         return run

@@ -183,10 +183,10 @@ def _begin(random: Array, runs: Runs, context: Context, complements: bool) -> Ar
         place = context.island - int(SHARES[: Kind.LARGE].sum() * context.islands)  # so that their sizes differ
         doublings = (runs.large_runs + max(place, 0) % 6) % (MOST_DOUBLINGS + 1)
         size, runs.large_runs = min(_size(random, context) << doublings, MOST_CELLS // length), runs.large_runs + 1
-        start = 0.8 * anywhere + 0.2 * (frame.corner + frame.sides / 2)
+        start = 0.8 * anywhere + 0.2 * frame.at(0.5)
         _begin_gaussian(runs, start, 0.14 * frame.sides, size, context)
     elif kind == Kind.FRESH:
-        _begin_evolution(random, runs, frame.corner, frame.corner + frame.sides, context)
+        _begin_evolution(random, runs, frame.at(0.0), frame.at(1.0), context)
     elif kind == Kind.HOP and (not len(unlike) or frame.scale < 1):
         return anywhere
     elif kind == Kind.SMALL or not len(unlike) or frame.scale < 1:  # within a narrow frame, all elites count as one

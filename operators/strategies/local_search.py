@@ -22,7 +22,7 @@ from .continuous.strides import COARSEST, FINE, NOISY, gauge_points, suited_stri
 from .state import EMPTY, State, empty
 from .strategy import PackedStrategy
 
-SLOPES, LINE, NEIGHBOURS, NOISE = range(4)  # the stages of a descent
+SLOPES, LINE, NEIGHBOURS, NOISE = range(4)  # the stages of a descent, by their stored numbers
 WIDENINGS = (1, 5, 100)  # of the stride: for forward differences, and in turn for central ones
 MOST_LENGTHS = 8  # that are tried at once on a line
 ROUND_VARIABLES = 64  # whose differences make one round, unless the batch is larger
@@ -54,7 +54,7 @@ class LocalSearch(PackedStrategy):
     def ask(self, random: Array, context: Context) -> Array:
         state = Descents.of(context)
         if descent := state.descent:
-            state.trials = (_around, _along, _around, _gauge)[descent.stage](descent, context)
+            state.trials = {LINE: _along, NOISE: _gauge}.get(descent.stage, _around)(descent, context)
             if (copies := _copies(state, context)) > 1:  # each a little nearer
                 shares = 1 - np.arange(copies).repeat(len(state.trials))[:, None] / 256
                 state.trials = descent.point + shares * (np.tile(state.trials, (copies, 1)) - descent.point)
@@ -91,7 +91,8 @@ class LocalSearch(PackedStrategy):
                     count = len(brood) // copies
                     first = 0 if brood.is_in is None else brood.is_in.reshape(copies, count).argmax(axis=0)
                     trials, values = (rows[first * count + np.arange(count)] for rows in (trials, values))
-                goes_on = (_take_slopes, _take_line, _take_neighbours)[descent.stage](descent, trials, values, context)
+                take = {SLOPES: _take_slopes, LINE: _take_line, NEIGHBOURS: _take_neighbours}[descent.stage]
+                goes_on = take(descent, trials, values, context)
         state.descent, state.trials, state.values = descent if goes_on else None, EMPTY, descent.values
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import filelock
 import numba
+import numpy as np
 import pytest
 from helpers import in_new_process
 
@@ -99,3 +100,15 @@ def test_a_kernel_is_compiled_anew_when_the_fields_of_its_tuple_move(entry):
     for fields, expected in (("first second", 1.0), ("second first", 2.0)):
         pair = collections.namedtuple("Pair", fields)(1.0, 2.0)
         assert kernels.kernel(first_of)(pair) == expected
+
+
+def test_a_users_functions_that_a_kernel_has_had_compiled_still_serve_python(entry):
+    halved = numba.vectorize(lambda value: value / 2)
+    summed = numba.njit(lambda values: halved(values).sum())
+    assert kernels.kernel(calling)(summed, np.arange(4.0)) == 3
+    assert halved(np.arange(2.0)).tolist() == [0, 0.5]
+    assert summed(np.ones(4)) == 2
+
+
+def calling(function, values):
+    return function(values)

@@ -13,6 +13,7 @@ from typing import Any
 from ....base.errors import SkerryError, WorkersLost
 from ....base.kernels import announce_compiling, is_cache_empty
 from ....base.machine import usable_cores
+from ....base.text import tell
 from ....base.versions import versions
 from ...settings.schema import FitnessPolicy
 from ..guest import Errand, Guest, PoolOfGuests
@@ -121,7 +122,7 @@ class RayPool(PoolOfGuests):
                 wanted = (
                     "CPU" if _asked(self._needs) == _asked(FitnessPolicy()) else "node with what [fitness] asks for"
                 )
-                print(f"Waiting for the Ray cluster to offer a free {wanted}.", file=sys.stderr)
+                tell(f"Waiting for the Ray cluster to offer a free {wanted}.")
                 self._waiting_since = math.inf
             return
         self._waiting_since = time.monotonic()

@@ -10,10 +10,9 @@ from ....problems.compiled.scalars import logarithm
 from ....problems.spaces.numeric import Box
 from ....problems.spaces.unit_cube import LOG_REAL, REAL, WHOLE
 from .matrices import dot, factorise, solve
-from .quadratic_step import constrain, newton_step
+from .quadratic_step import INSIDE, constrain, newton_step
 
 DECADES, PLAIN_DECADES = 4.0, 0.7  # over which starts shrink, and the first part of those, where they do not
-INSIDE = 1e-11  # how far within each constraint a step aims, so that rounding leaves it feasible
 LEAST_DAMPING, MOST_DAMPING, BISECTIONS = 1e-15, 1e9, 9  # relative to the largest curvature
 
 

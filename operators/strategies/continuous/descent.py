@@ -13,10 +13,9 @@ from ...roles import Context
 from ..state import State
 from .cube import is_gradual
 from .matrices import dot
-from .quadratic_step import MOST_ACTIVE, constrain, newton_step
+from .quadratic_step import INSIDE, MOST_ACTIVE, constrain, newton_step
 
 FIRST_STEP = 0.1  # before any curvature is known
-INSIDE = 1e-11  # how far within each constraint a step aims, so that rounding leaves it feasible
 RELAXATIONS = (1.0, 0.3, 0.03)  # the shares of the violation that a step tries to remove, in turn
 PENALTY = 1.5  # times each constraint's multiplier
 MOST_PAIRS, FEWEST_PAIRS, PAIR_CELLS = 100, 10, 20_000

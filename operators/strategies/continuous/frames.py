@@ -29,7 +29,11 @@ class Frame(NamedTuple):
     scale: float = 1.0  # the side in those variables that are narrowed
 
     def points(self, random: Array, count: int) -> Array:
-        points: Array = self.corner + self.sides * uniform_points(random, count, len(self.sides))
+        return self.at(uniform_points(random, count, len(self.sides)))
+
+    def at(self, places: Array | float) -> Array:
+        """The points that lie in the frame as those places do in the cube."""
+        points: Array = self.corner + self.sides * places
         return points
 
 

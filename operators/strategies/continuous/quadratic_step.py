@@ -10,6 +10,7 @@ from ....base.arrays import Array
 from ....base.kernels import kernel, subroutine
 from .matrices import add_scaled, dot, factorise, solve
 
+INSIDE = 1e-11  # how far within each constraint a step aims, so that rounding leaves it feasible
 MOST_ACTIVE = 200  # constraints and bounds that a step respects at once
 DEPENDENT = 1e-11  # a constraint of which less than this share is new follows from the active ones
 

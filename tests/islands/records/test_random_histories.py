@@ -95,7 +95,7 @@ def test_it_always_shows_its_best_result_and_ends_as_an_undisturbed_run_does(see
     monkeypatch.setattr(commits, "WORK_PER_COMMIT", rng.choice([1, 5]))
     monkeypatch.setattr(parts, "PART_ROWS", 120)
     monkeypatch.setattr(journal, "COSTLY_SECONDS", 1e9)  # else a slow machine would make the run count as costly
-    monkeypatch.setattr(journal, "PIECE_SECONDS", 1e9)
+    monkeypatch.setattr(journal, "WORTH_A_LINE_SECONDS", 1e9)
     settings, budget, best = settings | {"seed": seed, "backend": "local"}, rng.randint(20, 150), None
     for _ in range(5):
         with mishap(rng.choice(["kill", "interrupt", "read error", "write error", None]), rng.randint(1, 45)):
