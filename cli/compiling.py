@@ -1,7 +1,8 @@
-"""The command that compiles every kernel ahead."""
+"""Compiling kernels ahead: all of them by a command, and the common ones beside a first run."""
 
 import contextlib
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 
 
 def compile_kernels() -> str:
@@ -33,3 +34,37 @@ def _player() -> Callable[[str], None]:
     from .rehearsal import play
 
     return play
+
+
+@contextlib.contextmanager
+def common_kernels_compiled_meanwhile() -> Iterator[None]:
+    """In the very first run, a spare core compiles what every search needs, while this one is at the problem's own."""
+    from ..base.kernels import cache_folder, is_cache_empty
+    from ..base.machine import usable_cores
+
+    if not (usable_cores() > 1 and cache_folder() and is_cache_empty()):
+        yield
+        return
+    import subprocess
+
+    command = [sys.executable, "-P", "-c", f"import {__name__} as own; own.compile_common_kernels()"]
+    unheard = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with subprocess.Popen(command, **unheard) as helper:  # type: ignore[call-overload]
+        try:
+            yield
+        finally:
+            helper.kill()
+
+
+def compile_common_kernels() -> None:
+    import numpy as np
+
+    from ..islands.island.generation_log import log_population
+    from ..operators.ranking.ordering import best_first
+    from ..operators.ranking.pareto import non_dominated
+
+    values = np.zeros(2)
+    best_first(values, values)
+    log_population(np.zeros((2, 1)), values, values, values, np.zeros((1, 9)), 0)
+    for objectives in (2, 3):
+        non_dominated(np.zeros((2, objectives)), values)

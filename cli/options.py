@@ -69,15 +69,17 @@ class Search:
         from ..base.storage import Folder
         from ..islands import evolve
         from ..islands.api import continue_as_asked
+        from .compiling import common_kernels_compiled_meanwhile
 
         settings = {f"problem.{key}": value for key, value in problem_options.items()}
         settings |= {key: getattr(self, key) for key in SETTING_OPTIONS}
         settings |= parse_changes(self.changes or [])
         out = self.out or new_folder(label or name)
         where = asdict(Where(self.workers, self.backend, self.address))
-        if self.resumes and self.out and Folder(out).exists("run.toml"):
-            return continue_as_asked(out, name, settings, progress=True, **where)
-        return evolve(name, out=out, progress=True, **where, **settings)
+        with common_kernels_compiled_meanwhile():
+            if self.resumes and self.out and Folder(out).exists("run.toml"):
+                return continue_as_asked(out, name, settings, progress=True, **where)
+            return evolve(name, out=out, progress=True, **where, **settings)
 
 
 def spread(command: Callable[..., Any]) -> Callable[..., Any]:

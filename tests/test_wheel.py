@@ -7,11 +7,15 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+import numba
+import psutil
 import pytest
-from helpers import ROOT, in_new_process, skerry
+from helpers import ROOT, in_new_process, skerry, wait_for
 
+from skerry.base import machine
 from skerry.base.cpu_levels import LEVELS, levels_within
 from skerry.cli import rehearsal
+from skerry.cli.compiling import common_kernels_compiled_meanwhile
 
 PROGRAM = "from skerry.problems.compiled.random import *; print(shuffled_range(random_state(1), 9))"
 TOOL = runpy.run_path(str(ROOT / "tools/build_wheel.py"))
@@ -61,3 +65,14 @@ def test_the_command_plays_its_scenes_in_workers_and_leaves_no_file(monkeypatch)
     monkeypatch.setattr(rehearsal, "scenes", lambda: ["no such scene"])
     with pytest.raises(RuntimeError, match="no such scene"):
         skerry("compile")
+
+
+def test_beside_a_first_run_a_spare_core_compiles_and_ends_with_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(machine, "usable_cores", lambda: 2)
+    others = psutil.Process().children()
+    with common_kernels_compiled_meanwhile():
+        wait_for(lambda: [path for path in tmp_path.glob("*/order_by-*") if not path.suffix])
+    with common_kernels_compiled_meanwhile():  # now that the cache is no longer empty
+        assert set(psutil.Process().children()) <= set(others)

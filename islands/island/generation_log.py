@@ -15,7 +15,7 @@ from .archive import EMPTY, Archive, best_distinct
 from .messages import Evaluated, Job
 
 # Broods are sifted for the front in batches of about this many bytes, which costs less than each time.
-BATCH_BYTES = 500_000
+BATCH_BYTES = 2_000_000
 
 # The columns of a row. From WEIGHTED_SUM on they come in pairs: the best individual's value, and the median.
 EVALUATIONS, SECONDS, STATISTIC, FAILED, VIOLATION, WEIGHTED_SUM, OBJECTIVES = 0, 1, 2, 3, 4, 5, 7
