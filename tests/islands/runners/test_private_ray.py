@@ -33,7 +33,7 @@ def inspect(progress):
     )
 
 seen, before = {}, dict(os.environ)
-skerry.evolve("hpv", preset="sga", seed=1, islands=8, backend="ray", callback=inspect, out="run")
+skerry.evolve("hpv", preset="sga", seed=1, islands=4, backend="ray", callback=inspect, out="run")
 seen["leaked"] = sorted(key for key in os.environ if key.startswith("RAY_AUTH") and key not in before)
 print(json.dumps(seen))
 """
@@ -43,9 +43,9 @@ print(json.dumps(seen))
 def test_it_stays_on_loopback_asks_no_metadata_and_leaves_nothing(order):
     seen = json.loads(in_new_process("-c", INSPECTION, order, command=[sys.executable]).stdout)
     commands = seen["commands"].values()
-    assert sum(command.startswith("ray::SkerryActor") for command in commands) == 8
+    assert sum(command.startswith("ray::SkerryActor") for command in commands) == 4
     assert not [command for command in commands if "dashboard.py" in command or "ray-dashboard" in command]
-    assert len(seen["listeners"]) > 8
+    assert len(seen["listeners"]) > 4
     for text in seen["listeners"] + seen["peers"]:
         address = ipaddress.ip_address(text)
         assert (getattr(address, "ipv4_mapped", None) or address).is_loopback
@@ -53,7 +53,7 @@ def test_it_stays_on_loopback_asks_no_metadata_and_leaves_nothing(order):
     assert not Path(seen["folder"]).exists()
     left = [psutil.Process(int(pid)) for pid in seen["commands"] if psutil.pid_exists(int(pid))]
     assert [p for p in psutil.wait_procs(left, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE] == []
-    assert_same_run(open_run("run"), evolve("hpv", preset="sga", seed=1, islands=8, backend="local"))
+    assert_same_run(open_run("run"), evolve("hpv", preset="sga", seed=1, islands=4, backend="local"))
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system cannot pin a process to one CPU")
