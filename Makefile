@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := pytest -q -n 2 --dist loadfile
+PYTEST := pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 # The two ends of requires-python. uv uses the machine's own, or downloads them.
 OLDEST_PYTHON ?= 3.11

@@ -6,6 +6,11 @@ import pytest
 os.environ.pop("RAY_ADDRESS", None)
 
 
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that neither core is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("tests", "runners"))
+
+
 @pytest.fixture(autouse=True)
 def _work_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
