@@ -18,6 +18,9 @@ CHOOSING_KEYS = (*GENERATIONAL_KEYS, "strategy", "island", "view")
 def layered(table: Mapping[str, Any], problem: Problem) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The run's settings with the defaults under them, and a table for each recipe."""
     base = _archipelago(table, problem) or preset_settings(table["preset"], problem)
+    has_topology = "topology" in table_of(table.get("migration", {}), "migration")
+    if has_topology and table["preset"] == "default" and base.get("islands") == 1:
+        base = base | {"islands": RunSettings.islands}  # for which the topology was written
     recipes = _recipe_tables(base, table)
     if all(map(names_other_strategy, recipes)):
         base = {"islands": len(recipes), "patience": general.PATIENCE} | base

@@ -106,14 +106,15 @@ class _RecentScores(threading.local):
         keys = [formula.tobytes() for formula in models.reshape(-1, WIDTH)]
         if self.rows is not rows or len(self.line_of) + len(keys) > len(self.scores):
             room = max(len(keys), MOST_SCORES // (len(rows.target) + WIDTH))
-            self.rows, self.line_of = rows, {}
+            self.line_of = {}
             self.found, self.scores = np.empty((room, 1 + MAX_TERMS, 2)), np.empty((room, len(rows.target)), np.float32)
-        first = len(self.line_of)
+        first, self.rows = len(self.line_of), None  # so that nothing half filled is trusted after an interruption
         lines = np.array([self.line_of.setdefault(key, len(self.line_of)) for key in keys], np.int64)
         if (end := len(self.line_of)) > first:
             new = np.empty((end - first, WIDTH))
             new[lines[lines >= first] - first] = models.reshape(-1, WIDTH)[lines >= first]
             self.found[first:end] = assess(new, RIVALLED, *rows, cuts, _work(0), self.scores[first:end])
+        self.rows = rows
         return lines.reshape(len(models), models.shape[1] // WIDTH)
 
 

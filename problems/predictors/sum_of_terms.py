@@ -127,7 +127,7 @@ class SumOfTerms(TermsSearch):
     def _for_many_classes(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A step changes one formula of several, so a good model is the end of a much longer line of descent.
 
-        Further islands mostly repeat that line, so there is one unless the user asks for more.
+        Further islands mostly repeat that line, so unless the user asks for more, one follows the recipes in turn.
         """
         longer = 1 + self.space.formulas // 2
         return {key: settings[key] * longer for key in ("generations", "stagnation")} | {

@@ -27,6 +27,7 @@ class Dates(NamedTuple):
     order: DateOrder
     first_year: int
     zone: int | None
+    is_order_shown: bool
 
 
 def are_numbered_dates(name: str, values: Array) -> bool:
@@ -79,7 +80,8 @@ def read_dates(table: Table, name: str, options: DataOptions) -> Dates | None:
     doubt(centuries[order], "be in either century. Give the earliest year that it may be, as in --first-year 1930")
     days = readings[order].values
     middle = 1970 + (np.nanmin(days) + np.nanmax(days)) / 2 / DAYS_A_YEAR
-    return Dates(readings[order], order, options.first_year or round(middle) - 50, zone)
+    is_order_shown = bool(options.dates) or orders != ["ymd"]
+    return Dates(readings[order], order, options.first_year or round(middle) - 50, zone, is_order_shown)
 
 
 def _usual_zone(texts: list[str]) -> int | None:

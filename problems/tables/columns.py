@@ -59,6 +59,7 @@ class NumberColumn:
     first_year: int = 1969  # of the hundred that a year of two digits can mean
     zone: int | None = None  # of its times, in minutes east, if training named any
     usual: tuple[float, float] | None = None  # the training range, rounded outwards
+    is_order_shown: bool = False  # whether training had dates such as 01/02/24, or was told their order
 
     @property
     def refuses_percent(self) -> bool:

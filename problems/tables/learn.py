@@ -191,7 +191,8 @@ def _number_column(table: Table, column: ReadColumn, parsed: Parsed, training: A
         origin = round(median, -int(np.floor(np.log10(high - low))))
     learnt = NumberColumn(column.name, median, parsed.spelling, origin=origin, usual=_rounded_range(ordered))
     if dates := column.dates:
-        return replace(learnt, dates=dates.order, first_year=dates.first_year, zone=dates.zone)
+        learnt = replace(learnt, dates=dates.order, is_order_shown=dates.is_order_shown)
+        return replace(learnt, first_year=dates.first_year, zone=dates.zone)
     return learnt
 
 

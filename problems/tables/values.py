@@ -67,7 +67,7 @@ def read_values(
                 wanted = f"a date in the order {dates}" if dates else "a date written as in training"
                 remedy = "Correct the cell, leave it blank, or give this table's order: --dates dmy, mdy or ymd."
             raise unreadable_cell(table, name, parsed.unreadable[0], wanted, remedy)
-        if column.dates == "ymd" and not dates:
+        if column.dates == "ymd" and not (dates or column.is_order_shown):
             _refuse_year_first(table, name, column, parsed.values)
         values[column.name] = parsed.values
     return values

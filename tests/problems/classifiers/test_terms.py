@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -114,9 +116,8 @@ def test_the_logs_carry_training_and_test_error_and_size():
     assert last["mean_size"] > 1
 
 
-def test_recalled_scores_of_many_classes_are_those_of_a_fresh_start(monkeypatch):
-    x = np.random.default_rng(0).normal(size=90)
-    problem = load_problem("classify", table=saved_columns({"x": x, "y": np.digitize(x, [-0.5, 0.5])}), target="y")
+def test_recalled_scores_of_many_classes_are_those_of_a_fresh_start(three_classes, monkeypatch):
+    problem = three_classes
     models = problem.fitted(problem.space.sample(random_state(1), 12))
     fresh = [losses.Softmax().assess(model[None], problem.rows, problem.cuts)[0][0] for model in models]
     monkeypatch.setattr(losses, "MOST_SCORES", 2000)  # room for ten formulas
@@ -137,3 +138,23 @@ def test_two_columns_that_tell_only_together_are_found_among_hundreds(middle):
     x = np.random.default_rng(0).normal(size=(1600, 400)) + middle
     y = (x[:, 7] > middle) == (x[:, 321] > middle)
     assert FormulaClassifier(random_state=0).fit(x[:600], y[:600]).score(x[600:], y[600:]) > 0.9
+
+
+@pytest.fixture
+def three_classes():
+    x = np.random.default_rng(0).normal(size=90)
+    return load_problem("classify", table=saved_columns({"x": x, "y": np.digitize(x, [-0.5, 0.5])}), target="y")
+
+
+def test_many_classes_get_the_usual_islands_for_a_topology(three_classes):
+    assert evolve(three_classes, seed=1, generations=2, migration={"topology": "torus"}).summary["islands"] == 4
+
+
+def test_an_interruption_leaves_no_false_scores_to_recall(three_classes):
+    models, given = three_classes.space.sample(random_state(1), 5), (three_classes.rows, three_classes.cuts)
+    expected, loss = losses.Softmax().assess(models, *given)[0], losses.Softmax()
+    loss.assess(models[:1], *given)
+    with mock.patch.object(losses, "assess", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        loss.assess(models, *given)
+    loss._recent.scores[3:] = np.nan  # whatever the memory held
+    assert loss.assess(models, *given)[0].tolist() == expected.tolist()

@@ -44,6 +44,12 @@ def test_dates_that_could_be_read_both_ways_need_the_option():
     assert run(cells, dates="mdy").best.test_auc > 0.97
 
 
+def test_dates_that_had_the_year_first_in_training_keep_it_beyond_its_range():
+    model = load_model(run([day.strftime("%y/%m/%d") for day in DAYS], dates="ymd"))
+    with pytest.warns(UserWarning, match="training"):
+        assert model.predictions({"it": ["24/04/21"], "noise": [0]})["prediction"].to_pylist() == ["yes"]
+
+
 @pytest.mark.parametrize("training", ["%Y-%m-%d", "%m/%d/%Y"])
 def test_new_rows_may_have_their_dates_in_another_order(training):
     model = load_model(run([day.strftime(training) for day in DAYS]))
